@@ -1,0 +1,1 @@
+"""Cheap checks on the table for leaks, run before the user's models."""

@@ -1,0 +1,1 @@
+"""From estimates to findings, the verdict and the gates."""

@@ -1,0 +1,1 @@
+"""From models and splits to held-out predictions."""

@@ -1,0 +1,1 @@
+"""Exact predictions for many similar splits, without a refit for each."""

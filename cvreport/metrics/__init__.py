@@ -1,0 +1,1 @@
+"""Metrics: what each needs, which way is better, and its weighted formula."""

@@ -1,0 +1,1 @@
+"""From a finished study to pages, figures, mail and exports."""

@@ -1,0 +1,1 @@
+"""Figures: plain data first, drawn by matplotlib later."""

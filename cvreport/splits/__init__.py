@@ -1,0 +1,1 @@
+"""Strategies: their options and the splits they make."""

@@ -1,0 +1,1 @@
+"""From predictions to estimates, intervals, comparisons, bias and variance."""

@@ -1,0 +1,1 @@
+"""From a file to a table whose columns have kinds and roles."""

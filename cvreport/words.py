@@ -1,0 +1,55 @@
+"""Small pieces of English shared by messages and reports.
+
+Sentences are plain text in which a user's own words stand between backticks, as in Markdown.
+"""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
+
+
+def one_line(text: object) -> str:
+    """Replace line breaks and control characters, which could steer a terminal or a header."""
+    return _CONTROL.sub(" ", str(text))
+
+
+def code(text: object) -> str:
+    """Quote a name so that no character in it can end the quotation."""
+    inner = one_line(text) or " "
+    longest = max(map(len, re.findall("`+", inner)), default=0)
+    fence = "`" * (longest + 1)
+    return f"{fence} {inner} {fence}" if longest else f"{fence}{inner}{fence}"
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listing(items: Iterable[str], last: str = "and", most: int = 8) -> str:
+    shown = list(items)
+    if len(shown) > most:
+        shown[most - 1 :] = [f"{len(shown) - most + 1:,} more"]
+    return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def names(items: Iterable[object], last: str = "and", most: int = 8) -> str:
+    return listing(map(code, items), last, most)
+
+
+def percent(share: float) -> str:
+    """A share in whole percents that never rounds to all or nothing."""
+    if 0 < share < 0.005:
+        return "under 1%"
+    return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def suggestion(typed: str, known: Iterable[str]) -> str:
+    """A did-you-mean, or the choices when nothing is close."""
+    choices = {choice.casefold(): choice for choice in known}
+    close = difflib.get_close_matches(typed.casefold()[:200], choices, n=1)
+    if close:
+        return f"Did you mean {code(choices[close[0]])}?"
+    return f"Choose from {names(choices.values(), 'or', 20)}." if choices else "Remove it."

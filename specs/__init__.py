@@ -1,0 +1,1 @@
+"""Example specs and their data, shipped as `cvreport.specs`."""
