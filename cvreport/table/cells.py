@@ -54,6 +54,7 @@ class Grid:
     decimals: frozenset[str] = frozenset()  # the decimal marks seen in columns already parsed
     usual_decimal: str | None = None  # the mark that the format suggests
     notes: tuple[str, ...] = ()
+    categorical: frozenset[str] = frozenset()  # columns that the source itself calls categories
 
 
 def is_marker(text: str) -> bool:

@@ -24,13 +24,13 @@ _DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d+")
 
 
 def read_delimited(path: Path, options: DatasetOptions, as_text: Callable[[str], bool]) -> Grid:
-    opener = as_utf8(path, options.encoding)
+    opener, on_disk = as_utf8(path, options.encoding)
     with io.TextIOWrapper(opener(), encoding="utf-8") as file:
         layout = find_layout(file, options)
     names = layout.header.names
     samples = _numeric_samples(layout, as_text)
     whole = {place for place, sample in samples.items() if "." not in "".join(sample)}
-    body = Body(opener, layout.header_end, layout)
+    body = Body(opener, layout.header_end, layout, on_disk)
     tally = tally_of(body, seek_zeros=bool(whole))
     check_size(cells=tally.rows * len(names))
     numeric = set(samples) - whole if tally.has_leading_zeros else set(samples)
@@ -99,10 +99,13 @@ def _parse_if_regular(body: Body, numeric: set[int], tally: Tally) -> pd.DataFra
 
 def _parse(body: Body, numeric: set[int], wanted: list[int] | None) -> pd.DataFrame:
     places = range(len(body.layout.header.names))
+    path = body.path if body.skip == 1 else None  # given a path, pandas parses in parallel
     with body.open() as file, warnings.catch_warnings():
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # such columns are read again
         return pd.read_csv(
-            file,
+            path or file,
+            skiprows=1 if path else 0,
+            compression=None,
             sep=body.layout.delimiter,
             header=None,
             names=places,

@@ -93,20 +93,29 @@ def find_layout(lines: Iterable[str], options: DatasetOptions) -> Layout:
 
 def find_header(rows: Sequence[Sequence[str]], target: str) -> Header | None:
     """The first full row that names the target, else the first full row."""
-    filled = [sum(1 for cell in row if cell.strip()) for row in rows]
+    filled = [len(list(filter(str.strip, row))) for row in rows]
     widths = Counter(width for width in filled if width)
     if not widths:
         return None
     usual = max(widths, key=lambda width: (widths[width] * width, width))
     full = [index for index, width in enumerate(filled) if 2 * width > usual]
-    wanted = folded(target)
-    for index in full[:_MOST_TITLES]:
-        row = rows[index]
-        is_wordy = 2 * sum(1 for cell in row if _FIGURE.fullmatch(cell)) < filled[index]
-        if (index == full[0] or is_wordy) and wanted in (folded(tidy(cell)) for cell in row):
+    # The fullest goes first, as a title such as `Target, churn` names the target too.
+    for index in sorted(full[:_MOST_TITLES], key=lambda index: -min(usual, filled[index])):
+        if _heads_target(rows[index:], folded(target), is_first=index == full[0]):
             return Header(index, _names(rows[index:]), has_target=True)
     index = next(index for index in full if filled[index] >= usual - 1)
     return Header(index, _names(rows[index:]), has_target=False)
+
+
+def _heads_target(rows: Sequence[Sequence[str]], target: str, is_first: bool) -> bool:
+    """Whether the top row holds the target as a name, and not as a value."""
+    top = rows[0]
+    if not is_first and 2 * sum(1 for cell in top if _FIGURE.fullmatch(cell)) >= len(top):
+        return False
+    place = next((place for place, cell in enumerate(top) if folded(tidy(cell)) == target), None)
+    if place is None:
+        return False
+    return is_first or not any(row != top and top[place] in row[place : place + 1] for row in rows)
 
 
 def _names(rows: Sequence[Sequence[str]]) -> list[str]:
@@ -135,6 +144,7 @@ def _layout(head: list[str], delimiter: str, target: str) -> Layout | None:
 
 
 def _fit(layout: Layout) -> tuple[bool, bool, bool, int, int]:
+    """How well a delimiter explains the file, weightiest sign first."""
     width = len(layout.header.names)
     even = sum(len(row) == width or (len(row) > width and not row[width]) for row in layout.sample)
     mostly_even = 2 * even >= len(layout.sample)

@@ -21,7 +21,8 @@ _NUMBER = re.compile(
 )
 _DIGITS = {
     mark: re.compile(
-        rf"(\d*|[1-9]\d{{0,2}}([{other} '’]\d{{3}})+|[1-9]\d?({re.escape(other)}\d\d)+[{other}]\d{{3}})"
+        rf"(\d*|[1-9]\d{{0,2}}([{other} '’]\d{{3}})+"
+        rf"|[1-9]\d?([{other}]\d\d)+[{other}]\d{{3}})"  # 12,34,567 in India
         rf"([{mark}]\d*)?"
     )
     for mark, other in (".,", ",.")

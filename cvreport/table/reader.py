@@ -1,8 +1,7 @@
 """From a file or a DataFrame to columns of numbers, dates and categories."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,18 +9,17 @@ from typing import Any
 import pandas as pd
 
 from cvreport.arrays import Ints
-from cvreport.errors import Problems, Refused, refusal
-from cvreport.table.cells import Cells, Grid, RawColumn, is_empty
+from cvreport.errors import Problems, Refused
+from cvreport.table.cells import Grid, RawColumn, is_empty
 from cvreport.table.delimited import read_delimited
-from cvreport.table.header import column_names, tidy
-from cvreport.table.kinds import Role, TextColumn, category_rule, choose_rule
-from cvreport.table.labels import is_plain_number
-from cvreport.table.names import find_column, folded
+from cvreport.table.header import column_names
+from cvreport.table.kinds import choose_rules
 from cvreport.table.options import DatasetOptions
 from cvreport.table.rows import data_rows, ends_in_sums, left_out
-from cvreport.table.rules import ColumnRule, DateRule, Missing, NumberRule
+from cvreport.table.rules import ColumnRule
 from cvreport.table.source import bad_file, file_format, locate
 from cvreport.table.stored import read_frame, read_parquet, read_workbook
+from cvreport.table.uses import Uses, keeps_text, uses_of
 from cvreport.words import code, listing, names, one_line
 
 
@@ -34,27 +32,19 @@ class Sheet:
     empty: tuple[str, ...] = ()  # columns dropped for having no values; a spec may name them
 
 
-@dataclass(frozen=True)
-class _Uses:
-    roles: dict[str, Role]
-    categorical: set[str]
-    used: set[str]
-
-
 def read_sheet(
     options: DatasetOptions,
     folder: Path,
     data: pd.DataFrame | None = None,
     also_used: Collection[str] = (),
 ) -> Sheet:
-    _check_date_format(options.date_format)
     grid = data_rows(_read_grid(options, folder, data))
     if not len(grid.lines):
         raise bad_file("the table has no rows. Check that it was saved in full.")
-    uses = _uses(column_names(grid.names), options, also_used)
+    uses = uses_of(column_names(grid.names), options, also_used)
     problems = Problems()
     columns = _distinct_columns(grid, uses, problems)
-    rules, remarks = _choose_rules(columns, grid, uses, options, problems)
+    rules, remarks = choose_rules(columns, grid, uses, options, problems)
     values = {name: rule.convert(columns[name]) for name, rule in rules.items()}
     gaps = {name: int(pd.isna(column).sum()) for name, column in values.items()}
     empty = [name for name in values if gaps[name] == len(grid.lines)]
@@ -66,17 +56,18 @@ def read_sheet(
 
     frame, lines = pd.DataFrame(values, pd.RangeIndex(len(grid.lines)), copy=False), grid.lines
     notes = [*left_out(max(grid.header_line - 1, 0), grid.unit, " above the header"), *grid.notes]
-    if grid.header_line and ends_in_sums(frame):
+    if grid.header_line and ends_in_sums(list(values.values())):
         frame, lines = _without_last_row(frame), lines[:-1]
         notes += left_out(1, "row", " of totals")
         gaps = frame.isna().sum().to_dict()
-    empty = [name for name in empty if name in set(grid.names)]
+    named = set(grid.names)
+    empty = [name for name in empty if name in named]
     notes += _column_notes(remarks, gaps, empty, uses.used)
     return Sheet(frame, rules, lines, tuple(notes), tuple(empty))
 
 
 def _read_grid(options: DatasetOptions, folder: Path, data: pd.DataFrame | None) -> Grid:
-    as_text = _keeps_text(options)
+    as_text = keeps_text(options)
     if data is not None:
         if not isinstance(data, pd.DataFrame):
             raise bad_file(f"the data is a {type(data).__name__}. Pass a pandas DataFrame.")
@@ -97,41 +88,7 @@ def _read_grid(options: DatasetOptions, folder: Path, data: pd.DataFrame | None)
         ) from error
 
 
-def _keeps_text(options: DatasetOptions) -> Callable[[str], bool]:
-    named = [*options.categorical, options.group, options.date_format and options.time]
-    wanted = {folded(name) for name in named if name}
-    return lambda name: bool(wanted) and folded(name) in wanted
-
-
-def _check_date_format(pattern: str | None) -> None:
-    try:
-        if pattern is None or (
-            "%" in pattern and pd.to_datetime(["-"], format=pattern, errors="coerce") is not None
-        ):
-            return
-    except (ValueError, re.error):
-        pass
-    message = f"{code(pattern)} is not a strptime format. Write it like `%d/%m/%Y`, in quotes."
-    raise refusal(message, "dataset", "date_format")
-
-
-def _uses(columns: list[str], options: DatasetOptions, also_used: Collection[str]) -> _Uses:
-    alike = defaultdict(list)
-    for column in dict.fromkeys(columns):
-        alike[folded(column)].append(column)
-
-    def found(wanted: Iterable[str | None]) -> set[str]:
-        matches = (find_column(name, alike[folded(name)]) for name in wanted if name)
-        return {match for match in matches if match}
-
-    order: tuple[Role, ...] = ("group", "weight", "time", "target")
-    roles = {name: role for role in order for name in found([getattr(options, role)])}
-    features = set(columns) if options.features is None else found(options.features)
-    used = (features - found(options.exclude)) | roles.keys() | found(also_used)
-    return _Uses(roles, found(options.categorical), used)
-
-
-def _distinct_columns(grid: Grid, uses: _Uses, problems: Problems) -> dict[str, RawColumn]:
+def _distinct_columns(grid: Grid, uses: Uses, problems: Problems) -> dict[str, RawColumn]:
     columns: dict[str, RawColumn] = {}
     for place, (name, column) in enumerate(
         zip(column_names(grid.names), grid.columns, strict=True), 1
@@ -145,44 +102,6 @@ def _distinct_columns(grid: Grid, uses: _Uses, problems: Problems) -> dict[str, 
             message = f"{header} names {code(name)} again in column {place}. Rename one of the two."
             problems.add(message, "dataset", "path")
     return columns
-
-
-def _choose_rules(
-    columns: dict[str, RawColumn],
-    grid: Grid,
-    uses: _Uses,
-    options: DatasetOptions,
-    problems: Problems,
-) -> tuple[dict[str, ColumnRule], dict[str, list[str]]]:
-    missing = _missing(options)
-    texts = {
-        name: TextColumn(
-            name, cells, uses.roles.get(name, "feature"), name in uses.categorical, missing, grid
-        )
-        for name, cells in columns.items()
-        if isinstance(cells, Cells)
-    }
-    marks = grid.decimals | {
-        text.decimal for text in texts.values() if text.decimal and not text.is_categorical
-    }
-    decimal = min(marks) if len(marks) == 1 else None
-    rules: dict[str, ColumnRule] = {}
-    for name, column in columns.items():
-        if not isinstance(column, Cells):
-            rules[name] = (DateRule if column.dtype.kind == "M" else NumberRule)(missing)
-            continue
-        try:
-            rules[name] = choose_rule(texts[name], options, decimal)
-        except Refused as refused:
-            rules[name] = category_rule(texts[name])
-            problems.found += refused.problems if name in uses.used else ()
-    return rules, {name: text.notes for name, text in texts.items()}
-
-
-def _missing(options: DatasetOptions) -> Missing:
-    texts = [tidy(text).lower() for text in options.missing]
-    figures = [text.replace(",", ".") for text in texts]
-    return Missing(frozenset(texts), frozenset(map(float, filter(is_plain_number, figures))))
 
 
 def _without_last_row(frame: pd.DataFrame) -> pd.DataFrame:

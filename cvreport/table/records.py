@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -24,6 +25,7 @@ class Body:
     opener: Opener
     skip: int  # lines
     layout: Layout
+    path: Path | None = None  # where the same bytes lie on disk
 
     def open(self) -> IO[str]:
         file = io.TextIOWrapper(self.opener(), encoding="utf-8")
@@ -46,16 +48,19 @@ def tally_of(body: Body, seek_zeros: bool) -> Tally:
     with body.opener() as file:
         for _ in range(body.skip):
             file.readline()
-        while block := file.read(1 << 17) + file.readline():
+        last = b"\n"
+        while block := file.read(1 << 18):
             data = np.frombuffer(block, np.uint8)
-            tally.rows += int(np.count_nonzero(data == ord("\n"))) + (block[-1:] != b"\n")
+            tally.rows += int(np.count_nonzero(data == ord("\n")))
             tally.delimiters += int(np.count_nonzero(data == delimiter))
             tally.has_quotes |= b'"' in block
             if seek_zeros and not tally.has_leading_zeros:
-                data = np.frombuffer(b"\n" + block, np.uint8)
+                data = np.frombuffer(last + block, np.uint8)
                 starts = (data[:-2] == delimiter) | (data[:-2] <= ord('"'))
                 zeros = starts & (data[1:-1] == ord("0")) & (data[2:] - ord("0") < 10)
                 tally.has_leading_zeros = bool(zeros.any())
+            last = block[-2:]
+    tally.rows += not last.endswith(b"\n")
     # Old Mac line ends hide the rows from this count, and with them the zeros.
     tally.has_leading_zeros |= tally.rows < len(body.layout.sample)
     return tally

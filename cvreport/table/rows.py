@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -43,13 +44,13 @@ def data_rows(grid: Grid) -> Grid:
     return grid
 
 
-def ends_in_sums(frame: pd.DataFrame) -> bool:
-    """Whether the last row, though it has no label, adds up the others."""
-    numeric = [values.to_numpy() for _, values in frame.items() if values.dtype.kind == "f"]
-    if len(frame) <= _TAIL:
-        return False
+def ends_in_sums(columns: list[Any]) -> bool:
+    """Whether the last row of typed columns, though it has no label, adds up the others."""
+    numeric = [column for column in columns if column.dtype.kind == "f"]
     sums = sum(map(_ends_in_sum, numeric))
-    return sums >= max(2, len(numeric) / 2) or (sums > 0 and bool(frame.iloc[-1].isna().any()))
+    if sums >= max(2, len(numeric) / 2):
+        return True
+    return sums > 0 and any(pd.isna(column[-1]) for column in columns)
 
 
 def _ends_in_sum(values: Array) -> bool:
@@ -96,8 +97,8 @@ def _repeated_header(grid: Grid) -> Mask:
 
 
 def _units(grid: Grid) -> Mask:
-    """A first row that has no number, and has words above columns of numbers."""
-    found, units = _no_rows(grid), []
+    """A first row that has no number, and has words or dashes above columns of numbers."""
+    found, units, has_labels = _no_rows(grid), [], False
     for column in grid.columns:
         if not isinstance(column, Cells):
             if not pd.isna(column[0]):
@@ -106,9 +107,13 @@ def _units(grid: Grid) -> Mask:
         first, *below = (column.texts[place] for place in column.codes[:50])
         if looks_numeric(first):
             return found
-        if _is_word(first) and any(map(looks_numeric, below)) and not any(map(_is_word, below)):
+        if first and any(map(looks_numeric, below)) and not any(map(_is_word, below)):
             units.append(first)
-    found[0] = len(units) > 1 or any(unit[0] in "([" for unit in units)
+        else:
+            has_labels |= bool(first)
+    words = list(filter(_is_word, units))
+    is_bare = len(units) > 1 and not has_labels
+    found[0] = is_bare or len(words) > 1 or any(word[0] in "([" for word in words)
     return found
 
 
@@ -135,10 +140,8 @@ def _totals(grid: Grid) -> Mask:
         for other in others:
             bare &= ~other.where(_is_word)
         # Either the row lacks what every other row has, or its label is a one-off at the end.
-        for other in grid.columns:
-            empty = is_empty(other)
-            if not labelled.all() and not empty[~labelled].any():
-                found |= bare & empty
+        if not labelled.all() and any((is_empty(each) == labelled).all() for each in grid.columns):
+            found |= bare
         once = bare & (np.bincount(column.codes)[column.codes] == 1)
         found[-_TAIL:] |= np.logical_and.accumulate(once[: -_TAIL - 1 : -1])[::-1]
     return found

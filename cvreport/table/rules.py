@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from cvreport.arrays import Array
-from cvreport.table.cells import BLANKS, Cells, RawColumn, is_marker, raw_column
+from cvreport.table.cells import BLANKS, Cells, RawColumn, cells_of, is_marker, raw_column
 from cvreport.table.dates import DateFormat
+from cvreport.table.header import tidy
 from cvreport.table.labels import Matching, is_plain_number, meaning, ordered
 from cvreport.table.numbers import NumberFormat
 
@@ -19,6 +20,12 @@ class Missing:
 
     texts: frozenset[str] = frozenset()  # in lower case
     numbers: frozenset[float] = frozenset()
+
+    @classmethod
+    def of(cls, given: list[str]) -> "Missing":
+        texts = [tidy(text).lower() for text in given]
+        figures = filter(is_plain_number, (text.replace(",", ".") for text in texts))
+        return cls(frozenset(texts), frozenset(map(float, figures)))
 
     def __contains__(self, text: str) -> bool:
         if text in BLANKS or text.lower() in self.texts:
@@ -40,7 +47,7 @@ class ColumnRule:
         raise NotImplementedError
 
     def _column(self, raw: pd.Series) -> RawColumn:
-        return raw_column(raw, as_text=True)
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
@@ -57,7 +64,8 @@ class NumberRule(ColumnRule):
         return np.where(gaps, np.nan, column) if gaps.any() else column
 
     def _column(self, raw: pd.Series) -> RawColumn:
-        return raw_column(raw, as_text=raw.dtype.kind == "M")
+        values = raw.astype("Float64") if raw.dtype.kind == "b" else raw
+        return raw_column(values, as_text=raw.dtype.kind == "M")
 
 
 @dataclass(frozen=True)
@@ -68,8 +76,7 @@ class DateRule(ColumnRule):
         if not isinstance(column, Cells):
             if not self.missing.texts:
                 return column
-            column = raw_column(pd.Series(column), as_text=True)
-        assert isinstance(column, Cells)
+            column = cells_of(pd.Series(column))
         texts = ["" if text in self.missing else text for text in column.texts]
         return self.format.read(texts)[column.codes]
 
@@ -99,8 +106,7 @@ class CategoryRule(ColumnRule):
 
     def _column(self, raw: pd.Series) -> RawColumn:
         """Undo what pd.read_csv does to codes: `007` arrives as 7, and `NA` as NaN."""
-        cells = raw_column(raw, as_text=True)
-        assert isinstance(cells, Cells)
+        cells = cells_of(raw)
         known = set(self.spellings.values())
         by_value = {float(level): level for level in sorted(known) if is_plain_number(level)}
         typed = {"": self.level_of_nan or ""} | {

@@ -59,12 +59,14 @@ def blocks(opener: Opener) -> Iterator[bytes]:
             yield block
 
 
-def as_utf8(path: Path, encoding: str | None) -> Opener:
-    """The file's text in UTF-8. ASCII is that already, and is never held in memory."""
-    opener = cast(Opener, partial(gzip.open if file_format(path) == "gzip" else open, path, "rb"))
+def as_utf8(path: Path, encoding: str | None) -> tuple[Opener, Path | None]:
+    """The text in UTF-8, and its path if it lies so on disk. ASCII is never held in memory."""
+    is_packed = file_format(path) == "gzip"
+    opener = cast(Opener, partial(gzip.open if is_packed else open, path, "rb"))
     if all([_is_plain(block, encoding) for block in blocks(opener)]):  # noqa: C419 - sizes it too
-        return opener
-    return partial(io.BytesIO, decode(b"".join(blocks(opener)), encoding).encode(errors="replace"))
+        return opener, None if is_packed else path
+    text = decode(b"".join(blocks(opener)), encoding)
+    return partial(io.BytesIO, text.encode(errors="replace")), None
 
 
 def decode(data: bytes, encoding: str | None) -> str:

@@ -1,5 +1,6 @@
 """Tables whose cells already have types: workbooks, Parquet files and DataFrames."""
 
+import warnings
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -23,7 +24,9 @@ def read_frame(data: pd.DataFrame, as_text: Callable[[str], bool]) -> Grid:
         raw_column(values, as_text(name))
         for name, (_, values) in zip(column_names(header), data.items(), strict=True)
     ]
-    return Grid(header, columns, np.arange(len(data)) + 1, usual_decimal=".")
+    kinds = zip(column_names(header), data.dtypes, strict=True)
+    declared = frozenset(name for name, dtype in kinds if dtype.name == "category")
+    return Grid(header, columns, np.arange(len(data)) + 1, usual_decimal=".", categorical=declared)
 
 
 def read_parquet(path: Path, as_text: Callable[[str], bool]) -> Grid:
@@ -50,7 +53,7 @@ def read_workbook(path: Path, options: DatasetOptions, as_text: Callable[[str], 
     with path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
     name, header = _choose_sheet(book, options)
-    sheet = book.get_sheet_by_name(name)
+    sheet = _load(book, name)
     check_size(cells=sheet.total_height * sheet.total_width)
     rows = sheet.to_python(skip_empty_area=False)[header.row + 1 :]
     cells = pd.DataFrame(rows or [[""] * len(header.names)], dtype=object)
@@ -65,6 +68,12 @@ def read_workbook(path: Path, options: DatasetOptions, as_text: Callable[[str], 
     return Grid(found, columns, lines, header.row + 1, notes=notes if len(sheets) > 1 else ())
 
 
+def _load(book: Any, name: str) -> Any:
+    # Newer versions warn about an option for merged cells that older ones do not take.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        return book.get_sheet_by_name(name)
+
+
 def _choose_sheet(book: Any, options: DatasetOptions) -> tuple[str, Header]:
     sheets: list[str] = book.sheet_names
     if options.sheet:
@@ -74,7 +83,7 @@ def _choose_sheet(book: Any, options: DatasetOptions) -> tuple[str, Header]:
         sheets = [named]
     headers, heights = {}, {}
     for name in sheets:
-        sheet = book.get_sheet_by_name(name)
+        sheet = _load(book, name)
         head = sheet.to_python(skip_empty_area=False, nrows=HEAD_ROWS) if sheet.height else []
         if header := find_header([list(map(spell, row)) for row in head], options.target):
             headers[name], heights[name] = header, sheet.height
