@@ -1,6 +1,5 @@
 """Columns as they come from a file, before their kind is known."""
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -19,7 +18,7 @@ BLANKS = frozenset({"", "nan", "NaN", "NaT", "NULL", "null", "<NA>", "\\N"}) | {
 MARKERS = frozenset({"na", "n/a", "n.a.", "none", "nil", "?", ".", "-", "--", "–", "—"}) | {
     blank.lower() for blank in BLANKS
 }
-_INFINITY = re.compile(r"[-+−]?(inf|infinity|∞)")
+_INFINITIES = {sign + word for sign in ("", "+", "-", "−") for word in ("inf", "infinity", "∞")}
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ class Grid:
 
 
 def is_marker(text: str) -> bool:
-    return (lower := text.lower()) in MARKERS or bool(_INFINITY.fullmatch(lower))
+    return (lower := text.lower()) in MARKERS or lower in _INFINITIES
 
 
 def is_empty(column: RawColumn) -> Mask:
@@ -93,7 +92,7 @@ def naive(stamps: Iterable[object]) -> Array:
 def cells_of(values: pd.Series) -> Cells:
     try:
         codes, uniques = pd.factorize(values)
-    except (TypeError, NotImplementedError):  # lists and other values without a hash
+    except (TypeError, NotImplementedError, UnicodeError, OverflowError):  # such as lists
         codes, uniques = pd.factorize(values.astype(object).map(spell))
     distinct = uniques.tolist()
     texts = [spell(value) for value in distinct]

@@ -22,6 +22,7 @@ _MOST_TITLES = 30
 _PEEK_BYTES = 1 << 15
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _INVISIBLE = str.maketrans("\xa0\u202f\u2009", "   ", "\0\x1a\ufeff\u200b")
+_INVISIBLE |= dict.fromkeys(range(0xD800, 0xE000), 0xFFFD)  # half characters cannot be stored
 _FIGURE = re.compile(r"\s*[-+]?[\d.,]+\s*")
 
 

@@ -58,7 +58,10 @@ class NumberFormat:
         texts = list(texts)
         plain = "\n".join(["x", *(self.plain(text) or "nan" for text in texts)])
         # Python's float() can differ in the last bit from pandas on the clean file.
-        values = np.array(pd.read_csv(io.StringIO(plain), dtype=float)["x"])
+        try:
+            values = np.array(pd.read_csv(io.StringIO(plain), dtype=float)["x"])
+        except ValueError:  # pandas 2 rejects exponents beyond the range of a float
+            values = np.array(plain.split()[1:], dtype=float)
         if stored:
             values = np.array([stored.get(*pair) for pair in zip(texts, values, strict=True)])
         return values

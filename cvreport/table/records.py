@@ -48,22 +48,29 @@ def tally_of(body: Body, seek_zeros: bool) -> Tally:
     with body.opener() as file:
         for _ in range(body.skip):
             file.readline()
-        last = b"\n"
+        last = b"\n\n"
         while block := file.read(1 << 18):
             data = np.frombuffer(block, np.uint8)
             tally.rows += int(np.count_nonzero(data == ord("\n")))
             tally.delimiters += int(np.count_nonzero(data == delimiter))
             tally.has_quotes |= b'"' in block
             if seek_zeros and not tally.has_leading_zeros:
-                data = np.frombuffer(last + block, np.uint8)
-                starts = (data[:-2] == delimiter) | (data[:-2] <= ord('"'))
-                zeros = starts & (data[1:-1] == ord("0")) & (data[2:] - ord("0") < 10)
-                tally.has_leading_zeros = bool(zeros.any())
-            last = block[-2:]
+                tally.has_leading_zeros = _has_leading_zero(last + block, delimiter)
+            last = block[-3:]
     tally.rows += not last.endswith(b"\n")
     # Old Mac line ends hide the rows from this count, and with them the zeros.
     tally.has_leading_zeros |= tally.rows < len(body.layout.sample)
     return tally
+
+
+def _has_leading_zero(block: bytes, delimiter: int) -> bool:
+    """Whether any cell starts like `007`. The hour in `2024-01-31 08:00` does not count."""
+    data = np.frombuffer(block, np.uint8)
+    is_digit = data - ord("0") < 10
+    before = data[1:-2]
+    is_padding = (before <= ord('"')) & ~((before == ord(" ")) & is_digit[:-3])
+    starts = (before == delimiter) | is_padding
+    return bool((starts & (data[2:-1] == ord("0")) & is_digit[3:]).any())
 
 
 def checked_rows(body: Body) -> tuple[Body, Ints, tuple[str, ...]]:
@@ -105,7 +112,7 @@ def _records(body: Body) -> Iterator[tuple[int, list[str], str]]:
     with body.open() as file:
         try:
             for fields in split(taking(file)):
-                if len(taken) > 1 or (fields[-1:] and fields[-1].endswith("\n")):
+                if len(taken) > 1 or taken[0].count('"') % 2:
                     list(split(taken, strict=True))  # two stray quotes swallow the rows between
                 yield line, fields, "".join(taken)
                 line += len(taken)

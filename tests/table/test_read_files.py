@@ -225,41 +225,11 @@ def test_peek_is_light_and_quiet(read, tmp_path):
     subprocess.run([sys.executable, "-c", check], check=True)
 
 
-CELLS = st.sampled_from(
-    [
-        "y",
-        "a",
-        "",
-        "1",
-        "007",
-        "1.200",
-        "3,5",
-        "-2e999",
-        "(4)",
-        "5%",
-        "$6",
-        "NA",
-        "yes",
-        "No",
-        "Total",
-        '"',
-        " ",
-        "01/02/2024",
-        "31.12.24 25:00",
-        "2024Q1",
-        "2024-01-01T00:00+99:00",
-        "0000-01-01",
-        "2024-W99",
-        "18.00.00",
-        "é",
-        "²",
-        "٣",
-        "\r",
-        "\x00",
-        "\t",
-        "99999999999999999999",
-    ]
+WORDS = (
+    'y|a||1|007|1.200|3,5|-2e999|(4)|5%|$6|NA|yes|No|Total|"| |01/02/2024|31.12.24 25:00|2024Q1'
+    "|2024-01-01T00:00+99:00|0000-01-01|2024-W99|18.00.00|é|²|٣|\r|\0|\t|99999999999999999999"
 )
+CELLS = st.sampled_from(WORDS.split("|"))
 SOUP = st.builds(
     lambda rows, mark: "\n".join(map(mark.join, [["a", "b", "y"], *rows])).encode(),
     st.lists(st.lists(CELLS, min_size=3, max_size=3), max_size=6),
