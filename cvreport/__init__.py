@@ -1,1 +1,20 @@
-"""Cross-validation reports."""
+"""Cross-validation reports that say which number to quote, and how far off it may be."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cvreport.build import run
+    from cvreport.errors import Refused
+    from cvreport.result import Result
+
+__all__ = ["Refused", "Result", "run"]
+__version__ = "0.1.0"
+_HOMES = {"run": "build", "Result": "result", "Refused": "errors"}
+
+
+def __getattr__(name: str) -> Any:
+    """Loaded on first use, so that the command line starts without scikit-learn."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'cvreport' has no attribute {name!r}")
+    return getattr(import_module(f"cvreport.{_HOMES[name]}"), name)

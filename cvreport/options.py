@@ -6,9 +6,20 @@ for `shuffle` and stays a word for `positive`.
 
 import ast
 import re
-from typing import Annotated, Any, TypeVar
+from collections.abc import Callable
+from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, WithJsonSchema, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
+
+from cvreport.words import closest, code, suggestion
 
 _Item = TypeVar("_Item")
 _KEYWORDS = {"true": True, "yes": True, "false": False, "no": False}
@@ -29,16 +40,70 @@ class Options(BaseModel):
         defer_build=True,
     )
 
-    @model_validator(mode="before")
+    @model_validator(mode="wrap")
     @classmethod
-    def _blank_means_default(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        return {
-            key: value
-            for key, value in given.items()
-            if key not in cls.model_fields or not _is_blank(value)
-        }
+    def _validate_in_plain_words(cls, given: Any, validate: Callable[[Any], Self]) -> Self:
+        if isinstance(given, dict):
+            given = {
+                key: value
+                for key, value in given.items()
+                if key not in cls.model_fields or not _is_blank(value)
+            }
+        try:
+            return validate(given)
+        except ValidationError as invalid:
+            raise _explained(invalid, list(cls.model_fields)) from None
+
+
+def _explained(invalid: ValidationError, keys: list[str]) -> ValidationError:
+    errors = invalid.errors()
+    unknown = [str(error["loc"][-1]) for error in errors if error["type"] == "extra_forbidden"]
+    # A misspelt key is one problem, not an unknown key and a missing one.
+    meant = {closest(key, keys) for key in unknown}
+    return ValidationError.from_exception_data(
+        invalid.title,
+        [
+            _in_plain_words(error, keys)
+            for error in errors
+            if not (error["type"] == "missing" and error["loc"][-1] in meant)
+        ],
+    )
+
+
+def _in_plain_words(error: ErrorDetails, keys: list[str]) -> InitErrorDetails:
+    kind, given = error["type"], error["input"]
+    key = code(next((part for part in error["loc"][::-1] if isinstance(part, str)), "this"))
+    shown = {dict: "a mapping", list: "a list"}.get(type(given)) or code(str(given)[:60])
+    if kind in ("explained", "unknown_key"):
+        message = error["msg"]
+    elif kind == "extra_forbidden":
+        kind, message = "unknown_key", f"unknown key {key}. "
+        message += suggestion(str(error["loc"][-1]), keys)
+    elif kind == "missing":
+        message = f"{key} is missing. Add it."
+    elif kind == "value_error":
+        message = str(error["ctx"]["error"])
+    elif kind in ("model_type", "dict_type"):
+        message = f"expected `key: value` pairs here, found {shown}."
+    elif kind == "too_long":
+        message = f"{key} may list at most {error['ctx']['max_length']}. Split the spec."
+    elif kind == "too_short":
+        message = f"{key} is empty. List at least one."
+    else:
+        rule = error["msg"].removeprefix("Input ").split(", unable")[0].split(", got")[0]
+        message = f"{key} {rule.replace('a valid boolean', 'true or false')}, not {shown}."
+    return _details(error["loc"], message, kind if kind == "unknown_key" else "explained")
+
+
+def _details(key: tuple[Any, ...], message: str, kind: Any) -> InitErrorDetails:
+    problem = PydanticCustomError(kind, "{message}", {"message": message})
+    return InitErrorDetails(type=problem, loc=key, input=None)
+
+
+def problems_at(messages: dict[tuple[Any, ...], str], kind: str = "explained") -> ValidationError:
+    """For a validator to raise, when the fault lies in entries below the one it checks."""
+    details = [_details(key, message, kind) for key, message in messages.items()]
+    return ValidationError.from_exception_data("spec", details)
 
 
 def _is_blank(value: object) -> bool:

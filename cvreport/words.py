@@ -4,6 +4,7 @@ Sentences are plain text in which a user's own words stand between backticks, as
 """
 
 import difflib
+import json
 import re
 from collections.abc import Iterable
 
@@ -46,10 +47,21 @@ def percent(share: float) -> str:
     return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
+def yaml_word(text: str) -> str:
+    """A name as it must be typed in a spec."""
+    is_plain = re.fullmatch(r"\w([\w.()/ -]*[\w.)])?", text) and text != "null"
+    return text if is_plain else json.dumps(text, ensure_ascii=False)
+
+
+def closest(typed: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    choices = {choice.casefold(): choice for choice in known}
+    close = difflib.get_close_matches(typed.casefold()[:200], choices, n=1, cutoff=cutoff)
+    return choices[close[0]] if close else None
+
+
 def suggestion(typed: str, known: Iterable[str]) -> str:
     """A did-you-mean, or the choices when nothing is close."""
-    choices = {choice.casefold(): choice for choice in known}
-    close = difflib.get_close_matches(typed.casefold()[:200], choices, n=1)
-    if close:
-        return f"Did you mean {code(choices[close[0]])}?"
-    return f"Choose from {names(choices.values(), 'or', 20)}." if choices else "Remove it."
+    choices = list(known)
+    if meant := closest(typed, choices):
+        return f"Did you mean {code(meant)}?"
+    return f"Choose from {names(choices, 'or', 20)}." if choices else "Remove it."

@@ -1,0 +1,70 @@
+"""All the checks that need none of the user's models."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cvreport.audit.duplicates import DUPLICATE_ROWS, find_duplicates
+from cvreport.audit.finding import Answer, Check, Checked, Finding, is_accepted, run_checks
+from cvreport.audit.hidden_group import HIDDEN_GROUP
+from cvreport.audit.hidden_time import HIDDEN_TIME
+from cvreport.audit.probe import Probe
+from cvreport.audit.target_leak import TARGET_LEAK
+from cvreport.table.identifiers import is_free_text, is_identifier
+from cvreport.table.table import Table
+from cvreport.words import code, count, listing, names
+
+_RARE = 10
+
+
+def _id_columns(probe: Probe) -> Answer:
+    table, found = probe.table, []
+    if left_out := tuple(name for name in table.identifiers if name not in probe.features):
+        seen = f"Left out of the features for being different in nearly every row, like an ID: {names(left_out)}."
+        found.append(Finding("info", seen, "List a column under `features` to use it.", left_out))
+    columns = {name: table.frame[name] for name in probe.features}
+    if used := tuple(n for n, c in columns.items() if is_identifier(n, c) and not is_free_text(c)):
+        seen = f"Listed as a feature, but different in nearly every row, like an ID: {names(used)}."
+        found.append(Finding("warning", seen, "New rows will have new IDs, so remove it.", used))
+    return found
+
+
+def _rare_classes(probe: Probe) -> Answer:
+    table = probe.table
+    if not table.classes:
+        return None
+    counts = table.class_counts
+    rare = [
+        f"{code(table.classes[c])} ({count(int(counts[c]), 'row')})"
+        for c in np.argsort(counts, kind="stable")
+        if counts[c] < _RARE
+    ]
+    if not rare:
+        return []
+    seen = (
+        f"Too few rows to learn or test reliably in {'class' if len(rare) == 1 else 'classes'} "
+        f"{listing(rare)}. A fold that lacks a class has no ROC AUC."
+    )
+    return [Finding("warning", seen, "Collect more rows, or merge rare classes.", (table.target,))]
+
+
+TABLE_CHECKS = (
+    TARGET_LEAK,
+    HIDDEN_GROUP,
+    HIDDEN_TIME,
+    Check("id-column", "No ID column is a feature", _id_columns),
+    Check("rare-class", f"Every class has at least {_RARE} rows", _rare_classes),
+)
+AUDIT_CODES = [DUPLICATE_ROWS.code, *(check.code for check in TABLE_CHECKS)]
+
+
+def audit(
+    table: Table, features: Sequence[str], seed: int, accept: Sequence[str]
+) -> tuple[Table, list[Checked]]:
+    """The table, with its twins marked where they matter, and what the checks found."""
+    duplicates = find_duplicates(Probe(table, tuple(features), seed))
+    if not is_accepted(DUPLICATE_ROWS.code, (), accept):
+        table = replace(table, twins=duplicates.twins)
+    checked = run_checks(TABLE_CHECKS, Probe(table, tuple(features), seed), accept)
+    return table, checked + run_checks([DUPLICATE_ROWS], duplicates, accept)

@@ -1,0 +1,85 @@
+"""Undeclared dates, where shuffling lets a model train on the future."""
+
+import re
+
+import numpy as np
+
+from cvreport.audit.finding import Answer, Check, CouldNotCheck, Finding, accept_line
+from cvreport.audit.probe import FEWEST_ROWS, Probe
+from cvreport.table.table import is_date, is_whole, renumbered
+from cvreport.words import code, yaml_word
+
+_WORSE = 1.4
+_MOST_PROBES = 3
+_FEWEST_STEPS = 8
+_CALENDAR = re.compile(r"(year|yr|month|mnth|week|day|hour|quarter|period|wave|time|date)s?", re.I)
+_RUNS_ON = re.compile(r"(^|[\W_])(year|yr|period|wave|timestamp|date|epoch)$", re.I)
+_BIRTH = re.compile(r"birth|born|^dob$|built", re.I)
+
+
+def named_like_time(name: str) -> bool:
+    return bool(_CALENDAR.fullmatch(name) or _RUNS_ON.search(name))
+
+
+def time_columns(probe: Probe) -> list[str]:
+    """Dates, then whole numbers named like a time. Trees fail on any other order, leak or not."""
+    frame = probe.table.frame
+    names = [name for name in frame if name != probe.table.target and not _BIRTH.search(name)]
+    dates = [name for name in names if is_date(frame[name])]
+    numbers = [name for name in names if _RUNS_ON.search(name) and is_whole(frame[name])]
+    return [
+        name
+        for name in dates + numbers
+        if frame[name].count() > 0.8 * len(frame) and frame[name].nunique() >= _FEWEST_STEPS
+    ]
+
+
+def _look(probe: Probe) -> Answer:
+    if probe.table.ordered:
+        return None
+    columns = time_columns(probe)[:_MOST_PROBES]
+    if columns and len(probe.table) < FEWEST_ROWS:
+        return CouldNotCheck(f"fewer than {FEWEST_ROWS} rows")
+    return next(([finding] for name in columns if (finding := _try(probe, name))), [])
+
+
+def _try(probe: Probe, name: str) -> Finding | None:
+    rows = probe.sample()
+    times = probe.values(name, rows)
+    order = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
+    rows, steps = rows[order], renumbered(times[order])
+    edges = np.unique(np.searchsorted(steps, steps[len(steps) * np.arange(1, 4) // 4]))
+    edges = np.append(edges[edges > 0], len(rows))
+    if len(edges) < 2:
+        return None
+    forward, shuffled, generator = [], [], probe.generator()
+    together = probe.table.kept_together
+    for start, stop in zip(edges[:-1], edges[1:], strict=True):
+        # Both train on as many rows, and are tested on the same ones: half of the next period.
+        is_tested = np.zeros(len(rows), dtype=bool)
+        units = np.arange(len(rows)) if together is None else renumbered(together[rows])
+        chosen = (generator.random(int(units.max()) + 1) < 0.5)[units]
+        is_tested[start:stop] = chosen[start:stop]
+        allowed = np.flatnonzero(~is_tested if together is None else ~chosen)
+        past = allowed[allowed < start]
+        if len(past) and is_tested.any():
+            forward.append((past, np.flatnonzero(is_tested)))
+            shuffled.append(
+                (generator.permutation(allowed)[: len(past)], np.flatnonzero(is_tested))
+            )
+    if not forward:
+        return None
+    ahead, mixed = probe.trial(rows, forward), probe.trial(rows, shuffled)
+    if not ahead.worse_than(mixed, np.arange(len(ahead.truth)), _WORSE) or mixed.unexplained > 1:
+        return None
+    return Finding(
+        "critical" if is_date(probe.table.frame[name]) else "warning",
+        f"Rows are ordered in time by {code(name)}. A quick probe model scores {mixed.words()} "
+        f"on shuffled rows, and {ahead.words()} when it must predict later rows from earlier ones.",
+        f"If the model will predict the future, add {code('time: ' + yaml_word(name))} under "
+        f"`dataset`. If not, add {accept_line('hidden-time', name)}.",
+        (name,),
+    )
+
+
+HIDDEN_TIME = Check("hidden-time", "No undeclared time order flatters the score", _look)

@@ -1,0 +1,69 @@
+"""The whole pipeline: spec, table, splits, predictions, statistics, findings."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pandas as pd
+
+from cvreport.findings.earlier import read_earlier
+from cvreport.findings.judgement import FINDING_CODES, judge, worst_first
+from cvreport.fitting.engine import Runtime, predict
+from cvreport.fitting.progress import Listener
+from cvreport.fitting.recipe import task_hint
+from cvreport.imports import modules_beside
+from cvreport.plan.plan import Plan, make_plan
+from cvreport.result import Result
+from cvreport.spec.loader import Source, SpecInput, load_spec
+from cvreport.stats.study import measure
+from cvreport.table.reader import read_sheet
+from cvreport.table.roles import assign_roles
+from cvreport.table.table import Table
+
+
+def run(
+    spec: SpecInput,
+    data: pd.DataFrame | None = None,
+    *,
+    jobs: int | None = None,
+    cache: bool = True,
+    scheduler: str | None = None,
+    against: str | os.PathLike[str] | None = None,
+) -> Result:
+    """Validate the models of a spec, given as a path or a dict. Raises `Refused` on bad input."""
+    with planned(load_spec(spec), data) as plan:
+        return carry_out(plan, Runtime(jobs, cache, scheduler), against)
+
+
+@contextmanager
+def planned(source: Source, data: pd.DataFrame | None = None) -> Iterator[Plan]:
+    """All that can be refused is refused here. The user's own modules stay importable inside."""
+    with modules_beside(source.folder), source.placing_problems():
+        yield make_plan(source, _read_table(source, data), FINDING_CODES)
+
+
+def carry_out(
+    plan: Plan, runtime: Runtime, against: str | os.PathLike[str] | None = None
+) -> Result:
+    started, clock = datetime.now(UTC), time.perf_counter()
+    earlier = read_earlier(Path(against)) if against else None
+    _warn_before_fitting(plan, runtime.listener)
+    predictions = predict(plan.workshop(), plan.requests(), plan.column_digests, runtime)
+    study = measure(plan, predictions)
+    judgement = judge(study, earlier)
+    return Result(judgement, started, time.perf_counter() - clock)
+
+
+def _read_table(source: Source, data: pd.DataFrame | None) -> Table:
+    spec = source.spec
+    sheet = read_sheet(spec.dataset, source.folder, data, [*spec.fold_columns, *spec.model_columns])
+    return assign_roles(sheet, spec.dataset, task_hint(spec.models), spec.fold_columns)
+
+
+def _warn_before_fitting(plan: Plan, listener: Listener) -> None:
+    for finding in worst_first(plan.checked):
+        if finding.code == "rare-class":
+            listener.notice(finding.seen)

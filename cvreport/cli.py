@@ -1,0 +1,187 @@
+"""The commands. Each imports only what it needs, so that help and typos answer at once."""
+
+import gc
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cvreport.errors import Refused, refusal
+from cvreport.words import code, count, one_line
+
+app = typer.Typer(
+    help="Cross-validation reports that say which number to quote, and how far off it may be.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+SpecFile = Annotated[Path, typer.Argument(metavar="SPEC", help="The YAML spec.")]
+Jobs = Annotated[
+    int | None, typer.Option(min=1, max=1024, metavar="N", help="Cores to use. [default: all]")
+]
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
+
+
+@app.command()
+def build(
+    spec: SpecFile,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="[default: reports/<spec name>]")
+    ] = None,
+    jobs: Jobs = None,
+    no_cache: NoCache = False,
+    email: Annotated[
+        bool, typer.Option("--email", help="Also write an unsent report.eml.")
+    ] = False,
+    junit: Annotated[bool, typer.Option("--junit", help="Also write junit.xml.")] = False,
+    predictions: Annotated[
+        bool, typer.Option("--predictions", help="Also write predictions.csv.")
+    ] = False,
+    against: Annotated[
+        Path | None, typer.Option(metavar="RESULTS_JSON", help="Compare with an earlier run.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Fit on a Dask cluster.")
+    ] = None,
+) -> None:
+    """Run every strategy and write the report."""
+    from cvreport.report.charts.paint import painters
+    from cvreport.report.folder import ALWAYS_WRITTEN, check_folder
+    from cvreport.spec.loader import load_spec
+
+    source, folder = load_spec(spec), out or Path("reports", spec.stem)
+    extras = {"report.eml": email, "junit.xml": junit, "predictions.csv": predictions}
+    check_folder(folder, [*ALWAYS_WRITTEN, *filter(extras.get, extras)], source.files)
+    with painters(min(jobs or 2, 2)) as painter:
+        from cvreport.build import carry_out, planned
+        from cvreport.fitting.engine import Runtime
+        from cvreport.report.text import as_text, digest_blocks
+        from cvreport.terminal import listener
+
+        _imports_done()
+        with planned(source) as plan:
+            result = carry_out(plan, Runtime(jobs, not no_cache, scheduler, listener()), against)
+        page = result.save(
+            folder, email=email, junit=junit, predictions=predictions, painter=painter
+        )
+    print(f"\n{result.report.title}\n\n{as_text(digest_blocks(result.report))}\nWrote {page}")
+    raise typer.Exit(0 if result.ok else 1)
+
+
+@app.command()
+def check(spec: SpecFile) -> None:
+    """Validate the spec, the data and the splits, look for leaks, and print the plan."""
+    from cvreport.spec.loader import load_spec
+
+    source = load_spec(spec)
+    from cvreport.build import planned
+    from cvreport.terminal import plan_text
+
+    _imports_done()
+    with planned(source) as plan:
+        print(plan_text(plan))
+    raise typer.Exit(any(f.level == "critical" for each in plan.checked for f in each.findings))
+
+
+@app.command()
+def init(
+    data: Annotated[Path | None, typer.Argument(help="The table.")] = None,
+    target: Annotated[
+        str | None, typer.Option(metavar="COL", help="The column to predict.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="SPEC", help="[default: <table name>.yaml]")
+    ] = None,
+    example: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Copy a shipped example here instead.")
+    ] = None,
+    setting: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="KEY=VALUE", help="A `dataset` key, such as decimal=, or missing=-200."
+        ),
+    ] = None,
+) -> None:
+    """Write a commented spec that suits a table. It never overwrites a file."""
+    if example and not data:
+        from cvreport.scaffold.examples import copy_example
+
+        written = copy_example(example, out)
+    elif data and target and not example:
+        from cvreport.scaffold.starter import write_spec
+
+        _imports_done()
+        written = write_spec(data, target, out, setting or [])
+    else:
+        raise refusal("use `cvreport init DATA --target COL`, or `cvreport init --example churn`.")
+    print(f"Wrote {written}. Read it, then run {code(f'cvreport build {written}')}.")
+
+
+@app.command()
+def fit(
+    spec: SpecFile,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="[default: the quoted model]")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="[default: <spec name>.joblib]")
+    ] = None,
+    jobs: Jobs = None,
+    no_cache: NoCache = False,
+) -> None:
+    """Validate, then train the chosen model on all rows and save it with joblib."""
+    from cvreport.spec.loader import load_spec
+
+    source, out = load_spec(spec), out or Path(f"{spec.stem}.joblib")
+    from cvreport.build import carry_out, planned
+    from cvreport.final import check_request, save_final_model
+    from cvreport.fitting.engine import Runtime
+    from cvreport.terminal import listener
+
+    _imports_done()
+    with planned(source) as plan:
+        check_request(plan, model, out)
+        result = carry_out(plan, Runtime(jobs, not no_cache, listener=listener()))
+        name = save_final_model(result.judgement, model, out)
+    print(f"{result!r}\n\nTrained {code(name)} on {count(len(plan.table), 'row')}, and wrote {out}")
+    missed = [gate for gate in result.judgement.gates if not gate.passed]
+    for gate in missed:
+        print(f"Gate failed: it needs {gate.rule}, but {gate.measured}.")
+    raise typer.Exit(bool(missed))
+
+
+@app.command()
+def schema() -> None:
+    """Print the spec's JSON Schema, for editors."""
+    import json
+
+    from cvreport.spec.schema import Spec
+
+    print(json.dumps(Spec.model_json_schema(), indent=2))
+
+
+def _imports_done() -> None:
+    gc.freeze()
+    gc.enable()
+
+
+def main() -> None:
+    gc.disable()  # imports make many objects and no garbage
+    # Idle BLAS threads spin on the cores that the workers need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app()
+    except Refused as refused:
+        print("\n".join(map(one_line, refused.problems)), file=sys.stderr)
+        sys.exit(2)
+    except MemoryError:
+        print("Out of memory. Use fewer rows, columns or splits, or lower --jobs.", file=sys.stderr)
+        sys.exit(2)
+    finally:
+        gc.freeze()  # nor is there need to sweep on the way out

@@ -1,0 +1,56 @@
+"""The number to quote, or why there is none."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from cvreport.audit.finding import Finding
+from cvreport.metrics.metric import Metric
+from cvreport.stats.estimates import Estimate, on_new_rows
+from cvreport.stats.intervals import interval
+from cvreport.stats.study import Study
+
+
+@dataclass(frozen=True)
+class Verdict:
+    model: str | None
+    estimate: Estimate | None  # None when nothing can be quoted
+    blockers: tuple[Finding, ...]
+    reason: str  # why nothing can be quoted
+    new_rows: int
+    on_new_rows: tuple[float, float] = (math.nan, math.nan)
+
+    @property
+    def quotable(self) -> bool:
+        return self.estimate is not None
+
+
+def decide(study: Study, findings: Sequence[Finding]) -> Verdict:
+    blockers = tuple(finding for finding in findings if finding.level == "critical")
+    rows = study.plan.spec.new_rows or _usual_test_size(len(study.plan.table))
+    best = study.best
+    if blockers:
+        return Verdict(best.model if best else None, None, blockers, blockers[0].message, rows)
+    if best is None:
+        first = study.scores[study.plan.recipes[0].name, study.plan.quoted.name][study.headline]
+        reason = f"No model has a score for {study.headline.label}: {first.reason}."
+        return Verdict(None, None, (), f"{reason} Choose other `metrics`.", rows)
+    measured = best[study.headline]
+    corrected = _corrected(measured, study.headline, study.selection_optimism)
+    lows, highs = zip(
+        *(on_new_rows(e, best.units, rows) for e in (measured, corrected)), strict=True
+    )
+    return Verdict(best.model, corrected, (), "", rows, (min(lows), max(highs)))
+
+
+def _usual_test_size(table_rows: int) -> int:
+    return int(float(f"{min(1000, max(20, table_rows / 5)):.1g}"))
+
+
+def _corrected(measured: Estimate, metric: Metric, optimism: float) -> Estimate:
+    """Less the luck of being picked from a tie, with an interval that spans both values."""
+    value = measured.value - metric.sign * optimism
+    if measured.spread is None:
+        return replace(measured, value=value)
+    low, high = interval(metric, value, measured.spread)
+    return replace(measured, value=value, low=min(low, measured.low), high=max(high, measured.high))

@@ -1,0 +1,133 @@
+"""Every model on every split: as one flat list of jobs, each done once, wherever is quickest."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+
+from cvreport.arrays import Ints
+from cvreport.fitting.cache import Cache
+from cvreport.fitting.cluster import run_on_cluster
+from cvreport.fitting.fingerprints import digest, recipe_digest
+from cvreport.fitting.predictions import Predictions
+from cvreport.fitting.progress import Listener, Tracker
+from cvreport.fitting.shortcuts.shortcut import applies
+from cvreport.fitting.workshop import SHORTCUT_JOBS, Job, Workshop
+from cvreport.splits.splits import Splits
+from cvreport.workers import Died, Pool, cores
+
+_Name = TypeVar("_Name")
+_ALL_TRAIN_SCORES_UP_TO = 200
+_SAMPLED_TRAIN_SCORES = 50
+_TINY_SECONDS = 0.25
+_LONG_SECONDS = 5.0
+
+
+@dataclass(frozen=True)
+class Request:
+    recipe: int
+    splits: Splits
+    score_training: bool = True
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """How to run. None of it changes a result."""
+
+    jobs: int | None = None
+    cache: bool = True
+    scheduler: str | None = None
+    listener: Listener = field(default_factory=Listener)
+
+
+def predict(
+    workshop: Workshop, requests: Mapping[_Name, Request], columns: dict[str, str], runtime: Runtime
+) -> dict[_Name, Predictions]:
+    metrics = [metric.name for metric in workshop.metrics]
+    models = [
+        recipe_digest(r, workshop.table, columns, metrics, workshop.seed) for r in workshop.recipes
+    ]
+    jobs: dict[str, Job] = {}
+    layouts = []
+    for request in requests.values():
+        layout = []
+        for indices, job in _jobs(workshop, request):
+            model = models[job.recipe] or job.recipe
+            key = digest(model, job.exact, job.score_training, *job.splits.arrays())
+            jobs.setdefault(key, job)
+            layout.append((indices, key))
+        layouts.append(layout)
+    cacheable = {key for key, job in jobs.items() if runtime.cache and models[job.recipe]}
+    done = _finish(workshop, jobs, cacheable, runtime)
+    return {
+        name: Predictions.joined(request.splits, [(indices, done[key]) for indices, key in layout])
+        for (name, request), layout in zip(requests.items(), layouts, strict=True)
+    }
+
+
+def _jobs(workshop: Workshop, request: Request) -> Iterator[tuple[Ints, Job]]:
+    splits, recipe = request.splits, workshop.recipes[request.recipe]
+    scored = np.full(len(splits), request.score_training)
+    if len(splits) > _ALL_TRAIN_SCORES_UP_TO:
+        order = np.random.default_rng(workshop.seed).permutation(len(splits))
+        scored[order[_SAMPLED_TRAIN_SCORES:]] = False
+    exact = applies(recipe, workshop.table, splits)
+    for indices in np.array_split(np.arange(len(splits)), SHORTCUT_JOBS if exact else len(splits)):
+        yield indices, Job(request.recipe, splits.take(indices), scored[indices], exact)
+
+
+def _finish(
+    workshop: Workshop, jobs: dict[str, Job], cacheable: set[str], runtime: Runtime
+) -> dict[str, Predictions]:
+    cache = Cache()
+    done = {key: found for key in cacheable if (found := cache.get(key))}
+    keys = _in_working_order({key: job for key, job in jobs.items() if key not in done}, workshop)
+    pending = [jobs[key] for key in keys]
+    seconds = [_rough_seconds(workshop, job) for job in pending]
+    tracker = Tracker(runtime.listener, [(job.recipe, job.exact) for job in pending], seconds)
+    with tracker.running(cached=len(done)):
+        for position, answer in _run(workshop, pending, seconds, runtime):
+            key = keys[position]
+            if isinstance(answer, Died):
+                answer = Predictions.blank(jobs[key].splits, len(workshop.metrics), answer.reason)
+            if key in cacheable and not answer.errors:
+                cache.put(key, answer)
+            done[key] = answer
+            tracker.finished(position, answer.seconds)
+    cache.trim()
+    return done
+
+
+def _rough_seconds(workshop: Workshop, job: Job) -> float:
+    refit = workshop.recipes[job.recipe].rough_seconds(float(job.splits.train_sizes.mean()))
+    return refit * (1 + (len(job.splits) - 1) / 100)
+
+
+def _in_working_order(jobs: dict[str, Job], workshop: Workshop) -> list[str]:
+    """One job of each model first, to learn how long the run will take. Then the longest."""
+    longest_first = sorted(jobs, key=lambda key: -_rough_seconds(workshop, jobs[key]))
+    first_of_model = {jobs[key].recipe: key for key in reversed(longest_first)}
+    return sorted(longest_first, key=lambda key: key != first_of_model[jobs[key].recipe])
+
+
+def _run(
+    workshop: Workshop, jobs: list[Job], seconds: list[float], runtime: Runtime
+) -> Iterator[tuple[int, Predictions | Died]]:
+    if not jobs:
+        return
+    if runtime.scheduler:
+        yield from run_on_cluster(runtime.scheduler, workshop, jobs)
+        return
+    available = runtime.jobs or cores()
+    is_one_long_fit = max(seconds) > max(_LONG_SECONDS, 0.9 * sum(seconds))
+    workers = 1 if is_one_long_fit else min(available, len(jobs))
+    workshop.threads = available if is_one_long_fit else 1
+    # Other people's code always gets a process of its own, which it may crash.
+    is_trusted = all(workshop.recipes[job.recipe].is_preset for job in jobs)
+    if is_trusted and sum(seconds) < _TINY_SECONDS:
+        yield from enumerate(map(workshop, jobs))
+        return
+    # OpenMP can hang in a forked process that uses more than one thread.
+    with Pool(workers, workshop, fork=workshop.threads == 1) as pool:
+        yield from pool.run(jobs)

@@ -1,0 +1,79 @@
+"""A model trained on all rows, which reads raw DataFrames as its training table was read."""
+
+import pickle
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cvreport.arrays import Array, Floats
+from cvreport.fitting.fit import Fitted, Inputs
+from cvreport.imports import portable
+from cvreport.metrics.metric import Outputs
+from cvreport.table.names import find_column
+from cvreport.table.rules import ColumnRule
+from cvreport.table.table import Table, is_text
+from cvreport.words import names
+
+
+@dataclass(frozen=True)
+class Predictor:
+    fitted: Fitted
+    rules: dict[str, ColumnRule]
+    levels: dict[str, list[str]]
+    classes_: Array
+
+    @staticmethod
+    def of(fitted: Fitted, table: Table) -> "Predictor":
+        frame, features = table.frame, fitted.recipe.features
+        labels: Array = np.array(table.classes, dtype=object)
+        if table.classes and not is_text(frame[table.target]):
+            labels = pd.to_numeric(labels)
+        elif [label.lower() for label in table.classes] == ["false", "true"]:
+            labels = np.array([False, True])
+        levels = {
+            name: list(frame[name].cat.categories) for name in features if is_text(frame[name])
+        }
+        return Predictor(fitted, {name: table.rules[name] for name in features}, levels, labels)
+
+    def predict(self, data: pd.DataFrame) -> Array:
+        value = self._outputs(data).value
+        return self.classes_[value] if len(self.classes_) else value
+
+    def predict_proba(self, data: pd.DataFrame) -> Floats:
+        """One column for each of `classes_`."""
+        if (proba := self._outputs(data).proba) is None:
+            raise AttributeError("this model gives no probabilities")
+        return proba
+
+    def _outputs(self, data: pd.DataFrame) -> Outputs:
+        given = {str(name): name for name in data}
+        found = {name: find_column(name, given) for name in self.rules}
+        if absent := [name for name, column in found.items() if column is None]:
+            raise ValueError(f"the data lack these columns: {names(absent)}")
+        columns = {
+            name: rule.apply(data[given[found[name] or name]]) for name, rule in self.rules.items()
+        }
+        frame = pd.DataFrame(
+            {name: column.array for name, column in columns.items()}, range(len(data))
+        )
+        for name, known in self.levels.items():
+            unseen = sorted(set(frame[name].cat.categories) - set(known))
+            frame[name] = frame[name].cat.set_categories(known + unseen)
+        encoder = self.fitted.encoder
+        if encoder:
+            encoder = encoder.with_levels([len(frame[name].cat.categories) for name in self.levels])
+        return self.fitted.outputs(
+            Inputs.of(self.fitted.recipe, frame).rows(np.arange(len(frame)), encoder)
+        )
+
+
+class Packed:
+    """Saves as the predictor itself, together with any of the user's own classes."""
+
+    def __init__(self, predictor: Predictor) -> None:
+        self._pickled = portable(predictor)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pickle.loads, (self._pickled,)

@@ -1,0 +1,209 @@
+"""A model of the spec, checked against the table and ready to be fitted on any rows."""
+
+import copy
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn.base import BaseEstimator, is_classifier, is_regressor
+from sklearn.model_selection import ParameterGrid, ParameterSampler
+
+from cvreport import limits
+from cvreport.errors import Problems, Refused, refusal
+from cvreport.fitting import estimators
+from cvreport.fitting.encoding import encoded_width
+from cvreport.fitting.models import BASELINE, MODEL_TYPES, OTHER_COST
+from cvreport.fitting.options import ModelOptions
+from cvreport.imports import load_class
+from cvreport.table.columns import ROLES, existing_column, refuse_role_as_feature
+from cvreport.table.options import Task
+from cvreport.table.table import Table
+from cvreport.table.target import TaskHint, find_class
+from cvreport.words import code, suggestion
+
+_MOST_NEWTON_COEFFICIENTS = 1000
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One setting of a model: its unfitted steps, with the estimator last."""
+
+    settings: Mapping[str, Any]  # as the spec's `tune` words them
+    chain: tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    options: ModelOptions
+    features: tuple[str, ...]
+    width: int  # columns after encoding
+    candidates: tuple[Candidate, ...]
+    weight_argument: str | None
+
+    @property
+    def name(self) -> str:
+        return self.options.name
+
+    @property
+    def estimator(self) -> Any:
+        return self.candidates[0].chain[-1]
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.options.type == BASELINE
+
+    @property
+    def is_preset(self) -> bool:
+        return self.options.type in MODEL_TYPES and not self.options.steps
+
+    @property
+    def fits_each_split(self) -> int:
+        return 1 + bool(self.options.tune) * len(self.candidates) * self.options.tune_folds
+
+    def rough_seconds(self, rows: float) -> float:
+        kind = MODEL_TYPES.get(self.options.type)
+        cost = kind.cost if kind else OTHER_COST
+        return self.fits_each_split * (0.001 + cost * (rows * self.width / 1e6 + 0.03))
+
+
+def task_hint(models: Sequence[ModelOptions]) -> TaskHint:
+    tasks = {task for model in models if (task := _only_task(model.type))}
+    leans = any(MODEL_TYPES[m.type].leans_to_regression for m in models if m.type in MODEL_TYPES)
+    return TaskHint(tasks.pop() if len(tasks) == 1 else None, leans)
+
+
+def _only_task(kind: str) -> Task | None:
+    if model := MODEL_TYPES.get(kind):
+        if model.classifier and model.regressor:
+            return None
+        return "classification" if model.classifier else "regression"
+    try:
+        bases = {base.__name__ for base in load_class(kind, "an estimator").__mro__}
+    except Refused:
+        return None  # reported when its recipe is made
+    if "ClassifierMixin" in bases:
+        return "classification"
+    return "regression" if "RegressorMixin" in bases else None
+
+
+def make_recipe(options: ModelOptions, table: Table, seed: int, headline: str) -> Recipe:
+    problems, chain = Problems(), []
+    features = _features(options, table, problems)
+    width = encoded_width(table.frame, features) if options.preprocess else len(features)
+    for position, step in enumerate(options.steps):
+        with problems.gather("steps", position):
+            roles = ("a transformer", "a sampler")
+            chain.append(estimators.build(step.type, step.params, table.task, seed, *roles))
+    with problems.gather():
+        params = _preset_params(options, table, width, headline) | options.params
+        chain.append(estimators.build(options.type, params, table.task, seed, "an estimator"))
+    problems.raise_any()
+    _check_fit_for_table(options, chain[-1], table, width)
+    _check_class_labels(chain, table)
+    resamples = any(hasattr(step, "fit_resample") for step in chain)
+    weights = None if resamples or table.weights is None else estimators.weight_argument(chain[-1])
+    return Recipe(options, features, width, _candidates(options, chain, table.task, seed), weights)
+
+
+def _features(options: ModelOptions, table: Table, problems: Problems) -> tuple[str, ...]:
+    if options.type == BASELINE:
+        return ()
+    if options.features is None:
+        offered = table.features + (() if options.preprocess else table.free_text)
+        if not offered:
+            problems.add("no column is left to learn from. List some under `dataset.features`.")
+        return offered
+    found = []
+    for position, name in enumerate(options.features):
+        with problems.gather("features", position):
+            found.append(existing_column(name, list(table.frame)))
+            refuse_role_as_feature(found[-1], {role: getattr(table, role) for role in ROLES})
+    return tuple(dict.fromkeys(found))
+
+
+def _preset_params(
+    options: ModelOptions, table: Table, width: int, headline: str
+) -> dict[str, Any]:
+    if options.type == BASELINE and headline == "mae" and not table.classes:
+        return {"strategy": "median"}
+    if options.type != "logistic":
+        return {}
+    tried = {key: [value] for key, value in options.params.items()} | options.tune
+    if any(tried.get("l1_ratio", [])) or any(
+        p in ("l1", "elasticnet") for p in tried.get("penalty", [])
+    ):
+        return {"solver": "saga", "max_iter": 5000}
+    outputs = len(table.classes) if table.positive is None else 1
+    if width * outputs > _MOST_NEWTON_COEFFICIENTS:
+        return {"solver": "lbfgs", "tol": 1e-8, "max_iter": 5000}
+    return {"solver": "newton-cholesky", "tol": 1e-8}
+
+
+def _check_fit_for_table(options: ModelOptions, estimator: Any, table: Table, width: int) -> None:
+    is_wrong = is_regressor if table.classes else is_classifier
+    if isinstance(estimator, BaseEstimator) and is_wrong(estimator):
+        raise refusal(
+            f"{code(options.type)} cannot do {table.task}. Change it, or set `dataset.task`.",
+            "type",
+        )
+    if options.threshold is not None and table.positive is None:
+        raise refusal("`threshold` needs a target with two classes. Remove it.", "threshold")
+    if options.threshold is not None and not hasattr(estimator, "predict_proba"):
+        raise refusal(
+            f"`threshold` needs probabilities, and {code(options.type)} gives none. "
+            "Wrap it in `sklearn.calibration.CalibratedClassifierCV`.",
+            "threshold",
+        )
+    if len(table) * width > limits.ENCODED_CELLS:
+        raise refusal(
+            f"{len(table):,} rows of {width:,} encoded columns are too many to hold (the limit is "
+            f"{limits.ENCODED_CELLS:,} cells). Exclude text columns with many values, or sample rows."
+        )
+
+
+def _check_class_labels(chain: list[Any], table: Table) -> None:
+    for part in (nested for link in chain for nested in estimators.with_nested(link)):
+        for name, by_label in estimators.keyed_by_class(part).items():
+            for label in by_label:
+                if find_class(label, table.classes) is None:
+                    hint = suggestion(str(label), table.classes)
+                    raise refusal(
+                        f"{code(name)} names no class {code(label)}. {hint}", "params", name
+                    )
+
+
+def _candidates(
+    options: ModelOptions, chain: list[Any], task: Task, seed: int
+) -> tuple[Candidate, ...]:
+    combinations = math.prod(map(len, options.tune.values()))
+    if min(combinations, options.tune_samples or combinations) > limits.REFITS // 10:
+        raise refusal(
+            f"{combinations:,} combinations are too many. Set `tune_samples: 30`.", "tune"
+        )
+    grid = ParameterGrid(options.tune)
+    if options.tune_samples and options.tune_samples < combinations:
+        grid = ParameterSampler(options.tune, options.tune_samples, random_state=seed)
+    problems, candidates = Problems(), []
+    for settings in grid:
+        tuned = copy.deepcopy(chain) if settings else chain
+        for key, value in settings.items():
+            with problems.gather("tune", key):
+                _set(tuned, key, estimators.resolve(key, value, task, seed))
+        candidates.append(Candidate(settings, tuple(tuned)))
+    problems.raise_any()
+    return tuple(candidates)
+
+
+def _set(chain: list[Any], key: str, value: Any) -> None:
+    owners = {
+        (name if part is chain[-1] else f"{type(part).__name__.lower()}__{name}"): (part, name)
+        for part in chain
+        for name in (part.get_params() if hasattr(part, "get_params") else ())
+    }
+    if key not in owners:
+        raise refusal(f"no parameter {code(key)} to tune. {suggestion(key, owners)}")
+    part, name = owners[key]
+    wants_tuple = isinstance(value, list) and isinstance(part.get_params()[name], tuple)
+    part.set_params(**{name: tuple(value) if wants_tuple else value})
+    estimators.check_values(part)

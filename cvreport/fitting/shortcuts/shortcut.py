@@ -1,0 +1,129 @@
+"""The one interface to the shortcuts: when they apply, and what they predict."""
+
+import numpy as np
+
+from cvreport.arrays import Floats, Mask
+from cvreport.fitting.encoding import MOST_LEVELS, Columns
+from cvreport.fitting.fit import from_logits, with_threshold
+from cvreport.fitting.models import BASELINE
+from cvreport.fitting.recipe import Recipe
+from cvreport.fitting.shortcuts import solvers
+from cvreport.fitting.shortcuts.design import Batch, Design, training_medians
+from cvreport.metrics.metric import Outputs
+from cvreport.splits.splits import Splits
+from cvreport.table.table import Table
+
+_FEWEST_SPLITS = 31
+_WIDEST = 400
+_BATCH_CELLS = 1_000_000
+_TOLERANCE = 1e-6
+# The parameters that each shortcut reproduces.
+_UNDERSTOOD: dict[str, set[str]] = {
+    BASELINE: set(),
+    "linear": set(),
+    "ridge": {"alpha", "random_state"},
+    "logistic": {"C", "max_iter", "random_state"},
+}
+
+
+def applies(recipe: Recipe, table: Table, splits: Splits) -> bool:
+    options = recipe.options
+    if len(splits) < _FEWEST_SPLITS or splits.listed or splits.repeats > 1:
+        return False
+    return (
+        options.type in _UNDERSTOOD
+        and options.params.keys() <= _UNDERSTOOD[options.type]
+        and all(isinstance(value, int | float) for value in options.params.values())
+        and (options.preprocess and options.scale and not options.steps and not options.tune)
+        and (options.type != "logistic" or table.positive is not None)
+        and table.weights is None
+        and recipe.width <= _WIDEST
+        and max(Columns.of(table.frame.head(0), recipe.features).levels, default=0) < MOST_LEVELS
+    )
+
+
+def agrees(solved: Outputs, real: Outputs) -> bool:
+    pairs = [(solved.value, real.value), (solved.proba, real.proba)]
+    if real.proba is None:
+        pairs.append((solved.decision, real.decision))
+    return all(
+        ours is not None
+        and np.allclose(ours, theirs, _TOLERANCE, _TOLERANCE * min(1, np.abs(theirs).max()))
+        for ours, theirs in pairs
+        if theirs is not None
+    )
+
+
+class Shortcut:
+    def __init__(self, recipe: Recipe, columns: Columns, table: Table) -> None:
+        self._recipe, self._table, self._kind = recipe, table, recipe.options.type
+        model = recipe.estimator
+        self._strength = 1 / model.C if self._kind == "logistic" else getattr(model, "alpha", 0)
+        self._design = Design.of(columns, len(table), independent=self._strength == 0)
+        self._origin = 0 if table.classes else np.median(table.y)
+        self._targets = np.eye(len(table.classes))[table.y] if table.classes else table.y[:, None]
+
+    def solve(
+        self, splits: Splits, score_training: Mask
+    ) -> tuple[Outputs, Mask, dict[int, Outputs]]:
+        """Test outputs, the splits in doubt, and training outputs for those that ask."""
+        matrix = self._design.matrix
+        cells = max(matrix.shape[1] ** 2, len(matrix) * (self._kind == "logistic"), 16)
+        size = max(8, _BATCH_CELLS // cells)
+        scores, doubts, on_training = [], [], {}
+        for start in range(0, len(splits), size):
+            some = splits.take(np.arange(start, min(start + size, len(splits))))
+            coefficients, doubtful = self._coefficients(Batch(self._design, some))
+            owners = some.test.owners
+            scores.append(np.einsum("rc,rck->rk", matrix[some.test.rows], coefficients[owners]))
+            doubtful[owners[self._too_close_to_call(scores[-1])]] = True
+            doubts.append(doubtful)
+            for index in np.flatnonzero(score_training[start : start + size] & ~doubtful).tolist():
+                known = np.einsum("rc,ck->rk", matrix[some.train(index)], coefficients[index])
+                on_training[start + index] = self._outputs(known)
+        return self._outputs(np.concatenate(scores)), np.concatenate(doubts), on_training
+
+    def _coefficients(self, batch: Batch) -> tuple[Floats, Mask]:
+        table = self._table
+        if getattr(self._recipe.estimator, "strategy", "") == "median":
+            medians = training_medians(table.y, batch.splits) - self._origin
+            return medians[:, None, None], np.zeros(len(medians), dtype=bool)
+        if self._kind == "logistic":
+            coefficients, doubtful = solvers.logistic(batch, table.y, self._strength)
+        else:
+            targets = self._targets - self._origin
+            coefficients, doubtful = solvers.least_squares(batch, targets, self._strength)
+        if table.classes and self._kind != BASELINE:
+            class_counts = batch.products(self._design.matrix[:, :1], self._targets)[0]
+            doubtful |= (class_counts == 0).any((1, 2))
+        return coefficients, doubtful
+
+    def _outputs(self, scores: Floats) -> Outputs:
+        table = self._table
+        if not table.classes:
+            return Outputs(scores[:, 0] + self._origin)
+        if self._kind == "ridge":  # its classifier regresses on -1 and 1
+            margins = 2 * scores - 1
+            return Outputs(
+                scores.argmax(1), None, margins if table.positive is None else margins[:, 1]
+            )
+        said = (
+            Outputs(scores.argmax(1), scores)
+            if self._kind == BASELINE
+            else from_logits(scores[:, 0])
+        )
+        return with_threshold(said, self._recipe.options.threshold, table.positive)
+
+    def _too_close_to_call(self, scores: Floats) -> Mask:
+        """Rows whose label could turn on rounding, and rows with no usable score."""
+        broken: Mask = ~np.isfinite(scores).all(1)
+        if not self._table.classes or self._kind == BASELINE:
+            return broken
+        if self._kind == "ridge":
+            margin = np.diff(np.sort(scores)[:, -2:]).ravel()
+        else:
+            proba = from_logits(scores[:, 0]).proba
+            assert proba is not None
+            margin = proba[:, self._table.positive] - (self._recipe.options.threshold or 0.5)
+        close: Mask = np.abs(margin) < _TOLERANCE
+        return broken | close

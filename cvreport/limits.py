@@ -1,0 +1,12 @@
+"""Past these sizes a run is refused before anything is allocated."""
+
+SPEC_BYTES = 1_000_000
+SPEC_VALUES = 100_000  # counted with every YAML alias expanded
+SPEC_DEPTH = 40
+SPLITS = 2_000_000
+STORED_ROW_NUMBERS = 100_000_000  # over all the splits of one strategy
+STORED_PREDICTIONS = 500_000_000  # numbers, over all models and strategies
+REFITS = 100_000
+SCORER_SPLITS = 20_000  # a scikit-learn scorer is called once for each split
+CLASSES = 200
+ENCODED_CELLS = 1_000_000_000

@@ -1,0 +1,190 @@
+"""Every metric that a spec can name."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from cvreport.arrays import Floats, Ints
+from cvreport.metrics import ranking, sums
+from cvreport.metrics.metric import Formula, Metric, Outcomes
+from cvreport.table.table import Table
+from cvreport.words import closest, code, suggestion
+
+
+def _class_sizes(outcomes: Outcomes) -> Ints:
+    sizes = np.bincount(outcomes.truth)
+    return sizes[sizes > 0]
+
+
+def _twice_minority(outcomes: Outcomes) -> float:
+    return 2.0 * _class_sizes(outcomes).min() if outcomes.classes == 2 else _balanced(outcomes)
+
+
+def _balanced(outcomes: Outcomes) -> float:
+    """The rows of equal classes that would pin a macro average as well as these do."""
+    sizes = _class_sizes(outcomes)
+    return float(len(sizes) ** 2 / (1 / sizes).sum())
+
+
+def _positives(true: bool = False, said: bool = False) -> Callable[[Outcomes], float]:
+    def evidence(outcomes: Outcomes) -> float:
+        if outcomes.positive is None:
+            return _balanced(outcomes)
+        is_true, is_said = (
+            outcomes.truth == outcomes.positive,
+            outcomes.said.value == outcomes.positive,
+        )
+        return float(((true & is_true) | (said & is_said)).sum())
+
+    return evidence
+
+
+def _error(
+    name: str, label: str, loss: Callable[[Outcomes], Floats], root: bool = False, gloss: str = ""
+) -> Metric:
+    formula = sums.Mean(loss, root)
+    return Metric(name, label, "regression", formula, "loss", row_loss=loss, gloss=gloss)
+
+
+def _share(name: str, label: str, formula: Formula, **details: Any) -> Metric:
+    return Metric(name, label, "classification", formula, "share", **details)
+
+
+_NO_POSITIVES = "the test rows hold no positive case"
+_ONE_CLASS = "the test rows lack a class"
+
+METRICS = {
+    metric.name: metric
+    for metric in (
+        _share(
+            "accuracy",
+            "accuracy",
+            sums.Mean(sums.is_correct),
+            gloss="it gets {share} of rows right",
+        ),
+        _share(
+            "balanced_accuracy",
+            "balanced accuracy",
+            sums.Counts(sums.balanced_accuracy),
+            evidence=_balanced,
+            gloss="it finds {share} of each class, on average",
+        ),
+        _share(
+            "precision",
+            "precision",
+            sums.Counts(sums.precision, positive_only=True),
+            undefined_when=_NO_POSITIVES,
+            evidence=_positives(said=True),
+            gloss="when it says {positive}, it is right {share} of the time",
+        ),
+        _share(
+            "recall",
+            "recall",
+            sums.Counts(sums.recall, positive_only=True),
+            undefined_when=_NO_POSITIVES,
+            evidence=_positives(true=True),
+            gloss="it finds {share} of the {positive} rows",
+        ),
+        _share(
+            "f1",
+            "F1",
+            sums.Counts(sums.f1, positive_only=True),
+            undefined_when=_NO_POSITIVES,
+            evidence=_positives(true=True, said=True),
+        ),
+        Metric(
+            "mcc",
+            "MCC",
+            "classification",
+            sums.Counts(sums.mcc),
+            "correlation",
+            undefined_when=_ONE_CLASS,
+            evidence=_balanced,
+        ),
+        _share(
+            "roc_auc",
+            "ROC AUC",
+            ranking.Area(ranking.roc_area, symmetric=True),
+            needs="ranking",
+            undefined_when=_ONE_CLASS,
+            evidence=_twice_minority,
+            gloss="given one {positive} row and one other, it picks the {positive} row {share} of the time",
+        ),
+        _share(
+            "average_precision",
+            "average precision",
+            ranking.Area(ranking.precision_area),
+            needs="ranking",
+            undefined_when=_ONE_CLASS,
+            evidence=_positives(true=True),
+        ),
+        Metric(
+            "log_loss",
+            "log loss",
+            "classification",
+            sums.Mean(sums.log_loss),
+            "loss",
+            "proba",
+            row_loss=sums.log_loss,
+        ),
+        Metric(
+            "brier",
+            "Brier score",
+            "classification",
+            sums.Mean(sums.brier),
+            "loss",
+            "proba",
+            row_loss=sums.brier,
+        ),
+        Metric(
+            "r2",
+            "R²",
+            "regression",
+            sums.ExplainedShare(),
+            "r2",
+            undefined_when="the target does not vary over the test rows",
+            row_loss=sums.squared_error,
+            gloss="it explains {share} of the variation in {target}",
+        ),
+        _error("mse", "MSE", sums.squared_error),
+        _error("rmse", "RMSE", sums.squared_error, root=True),
+        _error("mae", "MAE", sums.absolute_error, gloss="it misses {target} by {value} on average"),
+        Metric(
+            "mape",
+            "MAPE",
+            "regression",
+            sums.Mean(sums.relative_error),
+            "loss",
+            undefined_when="the target is 0 in some test rows",
+            row_loss=sums.relative_error,
+            gloss="it misses {target} by {share} on average",
+        ),
+    )
+}
+
+
+def default_metrics(table: Table) -> list[str]:
+    if not table.classes:
+        return ["mae", "rmse", "r2"]
+    if table.positive is None:
+        return ["accuracy", "balanced_accuracy", "log_loss"]
+    return ["roc_auc", "accuracy", "f1", "log_loss"]
+
+
+def find_metric(name: str, also: Sequence[str] = ()) -> Metric:
+    """One of ours, or else a scikit-learn scorer, for which higher is always better."""
+    if name in METRICS:
+        return METRICS[name]
+    # No scorer's name is this short and this near to one of ours, so a typo need not wait.
+    if "_" not in name and closest(name, METRICS):
+        raise ValueError(f"unknown metric {code(name)}. {suggestion(name, METRICS)}")
+    from sklearn.metrics import get_scorer_names
+
+    from cvreport.metrics.scorers import Scorer
+
+    if name not in get_scorer_names():
+        hint = suggestion(name, [*METRICS, *also, *get_scorer_names()])
+        raise ValueError(f"unknown metric {code(name)}. {hint}")
+    reason = "scikit-learn's scorer does not apply to these predictions"
+    return Metric(name, name, None, Scorer(name), "unbounded", undefined_when=reason)

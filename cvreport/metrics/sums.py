@@ -1,0 +1,150 @@
+"""Metrics that follow from sums over rows, so that any pooling of parts is a matrix product."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from cvreport.arrays import Floats, Ints
+from cvreport.metrics.metric import Outcomes
+
+
+@dataclass(frozen=True)
+class Mean:
+    """The weighted mean of a loss, optionally under a square root."""
+
+    loss: Callable[[Outcomes], Floats]
+    root: bool = False
+
+    def _sums(self, outcomes: Outcomes, parts: Ints, count: int) -> Floats:
+        terms = (outcomes.weights * self.loss(outcomes), outcomes.weights)
+        return np.column_stack([np.bincount(parts, term, count) for term in terms])
+
+    def _finish(self, sums: Floats) -> Floats:
+        return (sums[:, 0] / sums[:, 1]) ** (0.5 if self.root else 1)
+
+    def each(self, outcomes: Outcomes, parts: Ints, count: int) -> Floats:
+        return self._finish(self._sums(outcomes, parts, count))
+
+    def reweighted(self, outcomes: Outcomes, parts: Ints, multiples: Floats) -> Floats:
+        return self._finish(multiples @ self._sums(outcomes, parts, multiples.shape[1]))
+
+
+class ExplainedShare:
+    """R²."""
+
+    def _sums(self, outcomes: Outcomes, parts: Ints, count: int, origin: Floats) -> Floats:
+        truth = outcomes.truth - origin
+        terms = (1, truth, truth**2, squared_error(outcomes))
+        return np.column_stack([np.bincount(parts, outcomes.weights * t, count) for t in terms])
+
+    def _finish(self, sums: Floats) -> Floats:
+        weight, total, squares, errors = sums.T
+        share: Floats = 1 - errors / (squares - total**2 / weight)
+        return share
+
+    def each(self, outcomes: Outcomes, parts: Ints, count: int) -> Floats:
+        # Measured from one of its own values, a constant part has a variance of exactly 0.
+        origins = np.zeros(count)
+        origins[parts] = outcomes.truth
+        return self._finish(self._sums(outcomes, parts, count, origins[parts]))
+
+    def reweighted(self, outcomes: Outcomes, parts: Ints, multiples: Floats) -> Floats:
+        origin = np.median(outcomes.truth, keepdims=True)
+        return self._finish(multiples @ self._sums(outcomes, parts, multiples.shape[1], origin))
+
+
+@dataclass(frozen=True)
+class Counts:
+    """A score from each class's hits, true rows and predicted rows (parts by classes)."""
+
+    score: Callable[[Floats, Floats, Floats], Floats]
+    positive_only: bool = False
+
+    def _tallies(self, outcomes: Outcomes, parts: Ints, count: int) -> list[Floats]:
+        truth, said, classes = outcomes.truth, outcomes.said.value, outcomes.classes
+        tallies = [
+            np.bincount(parts * classes + label, weight, count * classes).reshape(count, classes)
+            for label, weight in (
+                (truth, outcomes.weights * (truth == said)),
+                (truth, outcomes.weights),
+                (said, outcomes.weights),
+            )
+        ]
+        only = self.positive_only and outcomes.positive is not None
+        return [
+            (tally[:, [outcomes.positive]] if only else tally).astype(float) for tally in tallies
+        ]
+
+    def each(self, outcomes: Outcomes, parts: Ints, count: int) -> Floats:
+        return self.score(*self._tallies(outcomes, parts, count))
+
+    def reweighted(self, outcomes: Outcomes, parts: Ints, multiples: Floats) -> Floats:
+        tallies = self._tallies(outcomes, parts, multiples.shape[1])
+        return self.score(*(multiples @ tally for tally in tallies))
+
+
+def _macro(ratios: Floats, counted: Floats) -> Floats:
+    """The mean over the classes that occur, where 0/0 is 0, as in scikit-learn."""
+    mean: Floats = np.where(counted > 0, np.nan_to_num(ratios), 0).sum(1) / (counted > 0).sum(1)
+    return mean
+
+
+def balanced_accuracy(hits: Floats, true: Floats, said: Floats) -> Floats:
+    return _macro(hits / true, true)
+
+
+def precision(hits: Floats, true: Floats, said: Floats) -> Floats:
+    return _macro(hits / said, true + said)
+
+
+def recall(hits: Floats, true: Floats, said: Floats) -> Floats:
+    return np.where(true.any(1), _macro(hits / true, true + said), np.nan)
+
+
+def f1(hits: Floats, true: Floats, said: Floats) -> Floats:
+    return _macro(2 * hits / (true + said), true + said)
+
+
+def mcc(hits: Floats, true: Floats, said: Floats) -> Floats:
+    total = true.sum(1)
+    agreement = hits.sum(1) * total - (true * said).sum(1)
+    spread = (total**2 - (true**2).sum(1)) * (total**2 - (said**2).sum(1))
+    score = np.where((said > 0).sum(1) > 1, agreement / np.sqrt(spread), 0)
+    return np.where((true > 0).sum(1) > 1, score, np.nan)
+
+
+def is_correct(outcomes: Outcomes) -> Floats:
+    correct: Floats = (outcomes.said.value == outcomes.truth).astype(float)
+    return correct
+
+
+def absolute_error(outcomes: Outcomes) -> Floats:
+    error: Floats = np.abs(outcomes.said.value - outcomes.truth)
+    return error
+
+
+def squared_error(outcomes: Outcomes) -> Floats:
+    return absolute_error(outcomes) ** 2
+
+
+def relative_error(outcomes: Outcomes) -> Floats:
+    error: Floats = absolute_error(outcomes) / np.abs(outcomes.truth)
+    return error
+
+
+def _proba_of_truth(outcomes: Outcomes) -> Floats:
+    assert outcomes.said.proba is not None
+    return outcomes.said.proba[np.arange(len(outcomes)), outcomes.truth]
+
+
+def log_loss(outcomes: Outcomes) -> Floats:
+    proba = _proba_of_truth(outcomes)
+    tiny = np.finfo(proba.dtype).eps
+    return -np.log(np.clip(proba, tiny, 1 - tiny), dtype=float)
+
+
+def brier(outcomes: Outcomes) -> Floats:
+    assert outcomes.said.proba is not None
+    loss: Floats = (outcomes.said.proba**2).sum(1) - 2 * _proba_of_truth(outcomes) + 1
+    return np.maximum(loss, 0) / (2 if outcomes.classes == 2 else 1)

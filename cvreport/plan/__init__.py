@@ -1,0 +1,1 @@
+"""Everything that is settled, and refused, before the first fit."""

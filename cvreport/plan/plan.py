@@ -1,0 +1,149 @@
+"""A spec and its table, turned into all that the fits need."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from cvreport import limits
+from cvreport.audit.audit import audit
+from cvreport.audit.finding import Checked, run_checks
+from cvreport.errors import Problems, refusal
+from cvreport.fitting.engine import Request
+from cvreport.fitting.fingerprints import column_digests
+from cvreport.fitting.models import BASELINE
+from cvreport.fitting.options import ModelOptions
+from cvreport.fitting.recipe import Recipe, make_recipe
+from cvreport.fitting.shortcuts.shortcut import applies
+from cvreport.fitting.workshop import Workshop
+from cvreport.metrics.catalog import METRICS, default_metrics, find_metric
+from cvreport.metrics.metric import Metric
+from cvreport.plan.checks import SPLIT_CHECKS
+from cvreport.plan.halves import Halves, plan_halves
+from cvreport.plan.schemes import Scheme, make_scheme, quoted_scheme, with_honest_schemes
+from cvreport.spec.loader import Source
+from cvreport.spec.schema import Spec
+from cvreport.splits.checks import valid_splits
+from cvreport.splits.splits import Splits
+from cvreport.table.table import Table
+from cvreport.words import code, suggestion
+
+
+@dataclass(frozen=True)
+class Plan:
+    source: Source
+    table: Table
+    metrics: tuple[Metric, ...]
+    recipes: tuple[Recipe, ...]  # the baseline is last
+    schemes: tuple[Scheme, ...]
+    quoted: Scheme
+    halves: Halves | str  # or why there are none
+    checked: tuple[Checked, ...]
+
+    @property
+    def spec(self) -> Spec:
+        return self.source.spec
+
+    @cached_property
+    def column_digests(self) -> dict[str, str]:
+        return column_digests(self.table)
+
+    def workshop(self) -> Workshop:
+        return Workshop(self.table, self.recipes, self.metrics, self.spec.seed)
+
+    def requests(self) -> dict[tuple[str, str | int], Request]:
+        """By model name, and by strategy name or the place of a set of splits in `Halves`."""
+        requests: dict[tuple[str, str | int], Request] = {}
+        for position, recipe in enumerate(self.recipes):
+            for scheme in self.schemes:
+                requests[recipe.name, scheme.name] = Request(position, scheme.splits)
+            if isinstance(halves := self.halves, Halves) and not recipe.is_baseline:
+                for side, splits in enumerate((halves.whole, halves.first, halves.second)):
+                    requests[recipe.name, side] = Request(position, splits, side == 0)
+        return requests
+
+
+def make_plan(source: Source, table: Table, finding_codes: Sequence[str]) -> Plan:
+    spec, problems = source.spec, Problems()
+    table = replace(table, ordered=table.ordered or any(s.forward for s in spec.strategies))
+    metrics = _metrics(spec, table, problems)
+    recipes = _recipes(spec, table, metrics[0], problems)
+    splits = []
+    for position, strategy in enumerate(spec.strategies):
+        with problems.gather("strategies", position):
+            splits.append(valid_splits(strategy, table, spec.seed))
+            _check_size(splits[-1], recipes, table, metrics)
+    for position, entry in enumerate(spec.accept):
+        if (name := entry.partition(":")[0]) not in finding_codes:
+            hint = suggestion(name, finding_codes)
+            problems.add(f"unknown finding {code(name)}. {hint}", "accept", position)
+    problems.raise_any()
+
+    features = list(dict.fromkeys(name for recipe in recipes for name in recipe.features))
+    table, checked = audit(table, features, spec.seed, spec.accept)
+    listed = [make_scheme(*pair, table) for pair in zip(spec.strategies, splits, strict=True)]
+    schemes = with_honest_schemes(listed, table, spec.seed)
+    checked += run_checks(SPLIT_CHECKS, (table, schemes), spec.accept)
+    halves = plan_halves(schemes, table, spec.seed) if spec.diagnostics else "`diagnostics` is off"
+    return Plan(
+        source,
+        table,
+        metrics,
+        recipes,
+        tuple(schemes),
+        quoted_scheme(schemes),
+        halves,
+        tuple(checked),
+    )
+
+
+def _metrics(spec: Spec, table: Table, problems: Problems) -> tuple[Metric, ...]:
+    keys: dict[str, tuple[str | int, ...]] = {
+        name: ("metrics", at) for at, name in enumerate(spec.metrics or default_metrics(table))
+    }
+    keys |= {name: ("gates", name) for name in spec.gates.metrics if name not in keys}
+    metrics = tuple(map(find_metric, keys))
+    for metric in metrics:
+        if metric.task not in (None, table.task):
+            suited = [name for name, each in METRICS.items() if each.task == table.task]
+            message = f"{code(metric.name)} does not score {table.task}. {suggestion('', suited)}"
+            problems.add(message, *keys[metric.name])
+    return metrics
+
+
+def _recipes(spec: Spec, table: Table, headline: Metric, problems: Problems) -> tuple[Recipe, ...]:
+    models = list(spec.models)
+    if not any(model.type == BASELINE for model in models):
+        models.append(ModelOptions(type=BASELINE, name=BASELINE))
+    recipes = []
+    for position, model in enumerate(models):
+        with problems.gather("models", position):
+            recipes.append(make_recipe(model, table, spec.seed, headline.name))
+    return tuple(sorted(recipes, key=lambda recipe: recipe.is_baseline))
+
+
+def real_fits(recipe: Recipe, table: Table, splits: Splits) -> int:
+    return 0 if applies(recipe, table, splits) else len(splits) * recipe.fits_each_split
+
+
+def _check_size(
+    splits: Splits, recipes: Sequence[Recipe], table: Table, metrics: Sequence[Metric]
+) -> None:
+    fewer = "Use `kfold` or `shuffle_split`, which give much the same answer."
+    fits = {recipe.name: real_fits(recipe, table, splits) for recipe in recipes}
+    if sum(fits.values()) > limits.REFITS:
+        tunes = any(recipe.options.tune for recipe in recipes)
+        raise refusal(
+            f"this needs {sum(fits.values()):,} real fits (the limit is {limits.REFITS:,}), most "
+            f"of them for {code(max(fits, key=fits.__getitem__))}. "
+            + ("Set `tune_samples`, or make fewer splits." if tunes else fewer)
+        )
+    stored = len(splits.test.rows) * len(recipes) * (1 + 2 * len(table.classes))
+    if stored > limits.STORED_PREDICTIONS:
+        raise refusal(
+            f"its predictions would hold {stored:,} numbers (the limit is {limits.STORED_PREDICTIONS:,}). {fewer}"
+        )
+    for metric in metrics:
+        if metric.name not in METRICS and len(splits) > limits.SCORER_SPLITS:
+            raise refusal(
+                f"the scorer {code(metric.name)} can score at most {limits.SCORER_SPLITS:,} splits. {fewer}"
+            )

@@ -1,0 +1,91 @@
+"""A report through the templates, with users' words kept as text in each format."""
+
+import base64
+import functools
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from cvreport.report.blocks import Report
+from cvreport.words import CODE_SPAN, one_line
+
+# An underscore inside a word is plain text. A colon or dot may start a link or an emoji.
+_MARKDOWN = re.compile(
+    r"[\\`*\[\]<>|$~&#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^[-+]|(?<=^\d)\.(?= )"
+)
+
+
+def _by_span(text: str, words: Callable[[str], str], span: Callable[[re.Match[str]], str]) -> str:
+    pieces, done = [], 0
+    for match in CODE_SPAN.finditer(text):
+        pieces += [words(text[done : match.start()]), span(match)]
+        done = match.end()
+    return "".join([*pieces, words(text[done:])])
+
+
+def _inside(span: re.Match[str]) -> str:
+    return span[2][1:-1] if len(span[1]) > 1 else span[2]
+
+
+def _html_prose(text: str) -> Markup:
+    return Markup(
+        _by_span(one_line(text), escape, lambda span: f"<code>{escape(_inside(span))}</code>")
+    )
+
+
+def _html_name(text: str) -> Markup:
+    """Lets a long name wrap after its underscores and dots."""
+    return Markup("<wbr>").join(re.split(r"(?<=[^\W\d][_.])(?=\w{3})", one_line(text)))
+
+
+def _markdown_text(text: str) -> str:
+    return _MARKDOWN.sub(lambda found: "\\" + found[0], one_line(text))
+
+
+def _markdown_prose(text: str) -> str:
+    return _by_span(one_line(text), _markdown_text, lambda span: span[0])
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}text\n{text}\n{fence}"
+
+
+def unquoted(text: str) -> str:
+    return _by_span(one_line(text), str, _inside)
+
+
+@functools.cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("cvreport.templates", ""),
+        autoescape=lambda name: ".html" in (name or ""),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "prose": _html_prose,
+        "name": _html_name,
+        "md": _markdown_text,
+        "md_prose": _markdown_prose,
+        "fenced": _fenced,
+        "unquoted": unquoted,
+    }
+    return environment
+
+
+def render(template: str, report: Report, **values: Any) -> str:
+    return _environment().get_template(f"{template}.j2").render(report=report, **values)
+
+
+def html_page(report: Report, images: Mapping[str, bytes]) -> str:
+    sources = {
+        name: f"data:image/svg+xml;base64,{base64.b64encode(image).decode()}"
+        for name, image in images.items()
+    }
+    return render("report.html", report, sources=sources)

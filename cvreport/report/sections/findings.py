@@ -1,0 +1,47 @@
+"""Findings, worst first; then the gates, the change since an earlier run, and the other checks."""
+
+from cvreport.audit.finding import Finding, Level
+from cvreport.findings.judgement import Judgement
+from cvreport.report.blocks import Block, Bullets, Callout, Cell, Grid, Paragraph, Tone, row
+from cvreport.report.sections.common import capital, digits_of
+
+_LOOKS: dict[Level, tuple[str, Tone]] = {
+    "critical": ("Critical", "bad"),
+    "warning": ("Warning", "caution"),
+    "info": ("Note", "plain"),
+}
+
+
+def callout(finding: Finding) -> Callout:
+    word, tone = _LOOKS[finding.level]
+    return Callout(
+        f"{word}: {finding.code}.", finding.seen, tone, tuple(filter(None, [finding.remedy]))
+    )
+
+
+def findings(judgement: Judgement) -> list[Block]:
+    blocks: list[Block] = [callout(finding) for finding in judgement.findings]
+    if judgement.gates:
+        rows = tuple(
+            row(
+                capital(gate.rule),
+                Cell("passed" if gate.passed else "failed", strong=not gate.passed),
+                capital(gate.measured),
+            )
+            for gate in judgement.gates
+        )
+        caption = "The spec's gates. A metric is judged on the cautious end of its interval."
+        blocks.append(Grid(caption, ("Requirement", "Result", "Measured"), rows, numeric=False))
+    if (change := judgement.change) and change.models:
+        digits = digits_of(judgement.study).finer
+        rows = tuple(
+            row(name, digits(then), digits(now), digits.signed(now - then))
+            for name, then, now in change.models
+        )
+        caption = f"{capital(judgement.study.headline.label)} under each run's quoted strategy."
+        blocks.append(Grid(caption, ("Model", "Earlier", "Now", "Change"), rows))
+    if passed := [check.claim for check in judgement.checked if check.passed]:
+        blocks += [Paragraph("", lead="Checks passed"), Bullets(tuple(passed))]
+    if skipped := [f"`{c.code}`: {c.not_run}" for c in judgement.checked if c.not_run]:
+        blocks += [Paragraph("", lead="Could not be checked"), Bullets(tuple(skipped))]
+    return blocks

@@ -1,0 +1,105 @@
+"""`folds.csv` and `predictions.csv`, written piece by piece because they can be very long."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from cvreport.arrays import Array
+from cvreport.stats.estimates import Estimate, Score
+from cvreport.stats.study import Study
+
+FOLD_COLUMNS = (
+    "strategy",
+    "model",
+    "split",
+    "train_rows",
+    "test_rows",
+    "metric",
+    "train",
+    "test",
+    "status",
+)
+PREDICTION_COLUMNS = ("strategy", "model", "split", "row", "line", "truth", "prediction")
+
+
+def _field(text: str) -> str:
+    """A user's word as a cell that no spreadsheet takes for a formula."""
+    if re.match(r"\s*[=+\-@]|[\t\r]", text) and not re.fullmatch(r"[-+]?[\d.]+", text):
+        text = "'" + text
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
+
+
+def _numbers(values: Array) -> list[str]:
+    return [repr(value) if value == value else "" for value in values.tolist()]
+
+
+def _statuses(score: Score, estimate: Estimate) -> Array:
+    statuses = np.array(["ok", "undefined"], dtype=object)[np.isnan(estimate.folds).astype(int)]
+    statuses[list(score.predictions.errors)] = "failed"
+    return statuses
+
+
+def folds_frame(study: Study) -> pd.DataFrame:
+    frames = []
+    for score in study.scores.values():
+        splits = score.scheme.splits
+        start = (
+            score.scheme.name,
+            score.model,
+            np.arange(len(splits)) + 1,
+            splits.train_sizes,
+            splits.test.sizes,
+        )
+        for name, estimate in score.estimates.items():
+            values = (
+                *start,
+                name,
+                estimate.train_folds,
+                estimate.folds,
+                _statuses(score, estimate),
+            )
+            frames.append(pd.DataFrame(dict(zip(FOLD_COLUMNS, values, strict=True))))
+    return pd.concat(frames, ignore_index=True)
+
+
+def folds_csv(study: Study) -> Iterator[bytes]:
+    yield f"{','.join(FOLD_COLUMNS)}\n".encode()
+    for score in study.scores.values():
+        splits, who = score.scheme.splits, f"{_field(score.scheme.name)},{_field(score.model)}"
+        sizes = zip(splits.train_sizes.tolist(), splits.test.sizes.tolist(), strict=True)
+        starts = [f"{who},{number},{train},{test}" for number, (train, test) in enumerate(sizes, 1)]
+        for name, estimate in score.estimates.items():
+            rest = (
+                _numbers(estimate.train_folds),
+                _numbers(estimate.folds),
+                _statuses(score, estimate).tolist(),
+            )
+            yield _lines(starts, [name] * len(starts), *rest)
+
+
+def predictions_csv(study: Study) -> Iterator[bytes]:
+    table = study.plan.table
+    labels = np.array([_field(label) for label in table.classes], dtype=object)
+    shares = [_field(f"probability_{label}") for label in table.classes]
+    yield f"{','.join([*PREDICTION_COLUMNS, *shares])}\n".encode()
+    for score in study.scores.values():
+        tests, who = score.scheme.splits.test, f"{_field(score.scheme.name)},{_field(score.model)}"
+        owners = tests.owners
+        working = np.flatnonzero(~np.isin(owners, list(score.predictions.errors)))
+        for start in range(0, len(working), 200_000):
+            some = working[start : start + 200_000]
+            rows, outcomes = tests.rows[some], score.outcomes.take(some)
+            places = map(_numbers, (owners[some] + 1, table.positions[rows] + 1, table.lines[rows]))
+            values = (
+                labels[v].tolist() if table.classes else _numbers(v)
+                for v in (outcomes.truth, outcomes.said.value)
+            )
+            proba = outcomes.said.proba
+            proba = np.full((len(rows), len(labels)), np.nan) if proba is None else proba
+            yield _lines([who] * len(rows), *places, *values, *map(_numbers, proba.T))
+
+
+def _lines(*columns: list[str]) -> bytes:
+    return ("\n".join(map(",".join, zip(*columns, strict=True))) + "\n").encode()

@@ -1,0 +1,1 @@
+"""`cvreport init`: a first spec, from a table or from an example."""

@@ -1,0 +1,50 @@
+"""What a strategy's real splits do, whatever it promises."""
+
+import warnings
+
+import numpy as np
+
+from cvreport.arrays import Ints
+from cvreport.errors import refusal
+from cvreport.splits.splits import Splits
+from cvreport.splits.strategy import Strategy
+from cvreport.table.table import Table
+
+
+def valid_splits(strategy: Strategy, table: Table, seed: int) -> Splits:
+    with warnings.catch_warnings(action="ignore"):  # rare classes are a finding of their own
+        splits = strategy.split(table, seed)
+    for side, sizes in (("test", splits.test.sizes), ("training", splits.train_sizes)):
+        if not sizes.all():
+            raise refusal(
+                f"split {sizes.argmin() + 1} has no {side} rows. "
+                "Use fewer folds, or turn `stratify` off."
+            )
+    if splits.listed and not keeps_together(splits, np.arange(len(table))):
+        raise refusal("a split tests rows that it also trains on. Correct the splitter.")
+    return splits
+
+
+def keeps_together(splits: Splits, groups: Ints) -> bool:
+    """Whether no group is on both sides of any split."""
+    sizes = np.bincount(groups)
+    if splits.trains_on_the_rest:
+        pairs = splits.test.owners * len(sizes) + groups[splits.test.rows]
+        distinct, tested = np.unique(pairs, return_counts=True)
+        return bool((tested == sizes[distinct % len(sizes)]).all())
+    for index in range(len(splits)):
+        is_tested = np.zeros(len(sizes), dtype=bool)
+        is_tested[groups[splits.test[index]]] = True
+        if is_tested[groups[splits.train(index)]].any():
+            return False
+    return True
+
+
+def runs_forward(splits: Splits, steps: Ints) -> bool:
+    """Whether every training row is earlier than every test row of its split."""
+    if splits.windows is not None:
+        return True
+    return all(
+        steps[splits.train(index)].max() < steps[splits.test[index]].min()
+        for index in range(len(splits))
+    )

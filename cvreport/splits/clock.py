@@ -1,0 +1,88 @@
+"""Moving along a table's time axis by counts of timestamps, shares of them, or durations."""
+
+import math
+import re
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import PlainValidator
+
+from cvreport.arrays import Ints
+from cvreport.errors import refusal
+from cvreport.splits.strategy import parse_size
+from cvreport.table.table import Table, is_date
+from cvreport.words import code, count
+
+_SECONDS = {"s": 1, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_DURATION = re.compile(
+    r"([1-9]\d{0,5}) ?(?:(s)(?:ec|econd)?|(min)(?:ute)?|(h)(?:our)?|(d)(?:ay)?|(w)(?:eek)?)s?", re.I
+)
+
+
+def _parse_span(value: Any) -> int | float | str:
+    if match := _DURATION.fullmatch(str(value).strip()):
+        return "".join(filter(None, match.groups())).lower()
+    try:
+        return parse_size(value)
+    except ValueError:
+        raise ValueError(
+            f"{code(value)} is not a length of time. Give a count of timestamps, a share of them, "
+            "or a duration in s, min, h, d or w, such as `7d`."
+        ) from None
+
+
+def _parse_gap(value: Any) -> int | float | str:
+    return 0 if re.fullmatch(r"0(\.0| ?[a-z]+)?", str(value)) else _parse_span(value)
+
+
+Span = Annotated[int | float | str, PlainValidator(_parse_span, json_schema_input_type=float | str)]
+Gap = Annotated[int | float | str, PlainValidator(_parse_gap, json_schema_input_type=float | str)]
+
+
+class Clock:
+    """A moment is a boundary in time: rows before it lie on one side, the rest on the other."""
+
+    def __init__(self, table: Table) -> None:
+        self._first_rows = np.append(np.unique(table.steps, return_index=True)[1], len(table))
+        self.steps = len(self._first_rows) - 1
+        self._has_dates = table.time is not None and is_date(table.frame[table.time])
+        times = np.arange(self.steps)
+        if self._has_dates:
+            stamps = table.frame[table.time].to_numpy()[self._first_rows[:-1]]
+            times = stamps.astype("datetime64[us]").astype(np.int64)
+        spacing = int(np.median(np.diff(times))) if self.steps > 1 else 1
+        # A moment beyond each end marks whatever has run off the table.
+        self._moments = np.concatenate([[times[0] - 1], times, times[-1] + spacing + np.arange(2)])
+        self.start, self.end = self._moments[1:2], self._moments[-2:-1]
+
+    def move(self, moments: Ints, span: Span, times: int | Ints = 1) -> Ints:
+        if isinstance(span, str):
+            return moments + np.asarray(times) * self._microseconds(span)
+        if span == 0:
+            return moments
+        step = np.searchsorted(self._moments, moments) + np.asarray(times) * self._count(span)
+        moved: Ints = self._moments[np.clip(step, 0, self.steps + 2)]
+        return moved
+
+    def most_moves(self, span: Span) -> int:
+        if isinstance(span, str):
+            return int(self.end[0] - self.start[0]) // self._microseconds(span) + 1
+        return self.steps // self._count(span) + 1
+
+    def rows_before(self, moments: Ints) -> Ints:
+        return self._first_rows[np.searchsorted(self._moments[1:-2], moments)]
+
+    def words(self, span: Span) -> str:
+        return span if isinstance(span, str) else count(self._count(span), "time step")
+
+    def _count(self, span: float) -> int:
+        return math.ceil(span * self.steps) if span < 1 else min(int(span), self.steps + 2)
+
+    def _microseconds(self, span: str) -> int:
+        if not self._has_dates:
+            raise refusal(
+                f"the duration {code(span)} needs dates. Set `dataset.time` to a date column, "
+                "or give a count of time steps."
+            )
+        unit = span.lstrip("0123456789")
+        return int(span.removesuffix(unit)) * _SECONDS[unit] * 1_000_000

@@ -1,0 +1,160 @@
+"""K-fold: plain, stratified, by group, and with duplicated rows kept together."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from cvreport.arrays import Ints
+from cvreport.errors import refusal
+from cvreport.splits.splits import Splits
+from cvreport.splits.strategy import Rank, Strategy, refuse_if_too_many, strata
+from cvreport.table.table import Table
+from cvreport.words import code, count
+
+
+class Folds(Strategy):
+    folds: int = Field(5, ge=2)
+    """How many folds. Each is tested once."""
+    repeats: int = Field(1, ge=1)
+    """How many times to deal the folds anew. Above 1 implies shuffling."""
+    shuffle: bool = True
+    """Deal the rows at random, instead of in file order."""
+
+    @property
+    def stratified(self) -> bool:
+        return False
+
+    @property
+    def shuffled(self) -> bool:
+        return self.shuffle or self.repeats > 1
+
+    def groups(self, table: Table) -> Ints | None:
+        return None
+
+    def split(self, table: Table, seed: int) -> Splits:
+        groups = self.groups(table)
+        units, noun = (len(table), "row") if groups is None else (int(groups.max()) + 1, "group")
+        if self.stratified and table.classes and table.class_counts.max() < units:
+            units, noun = int(table.class_counts.max()), "largest-class row"
+        if self.folds > units:
+            remedy = f"Use at most {units}." if units > 1 else "Check `dataset.group`."
+            raise refusal(f"{count(units, noun)} cannot fill {self.folds} folds. {remedy}", "folds")
+        refuse_if_too_many(self.folds * self.repeats, len(table) / self.folds, "Lower `repeats`.")
+        return Splits.leaving_out(len(table), self._tests(table, groups, seed), self.repeats)
+
+    def _tests(self, table: Table, groups: Ints | None, seed: int) -> Iterator[Ints]:
+        from sklearn import model_selection
+
+        name = "Stratified" * self.stratified + "Group" * (groups is not None) + "KFold"
+        # One generator runs through the repeats, as in scikit-learn's RepeatedKFold.
+        generator: Any = np.random.RandomState(seed) if self.shuffled else None
+        labels = strata(table, self.folds) if self.stratified else None
+        for _ in range(self.repeats):
+            splitter = getattr(model_selection, name)(
+                self.folds, shuffle=self.shuffled, random_state=generator
+            )
+            yield from (test for _, test in splitter.split(table.y, labels, groups))
+
+    def title(self) -> str:
+        again = f", {self.repeats} times over" if self.repeats > 1 else ""
+        return f"{'stratified ' * self.stratified}{self.folds}-fold{self._manner()}{again}"
+
+    def _manner(self) -> str:
+        return ""
+
+    def _dealt(self, table: Table) -> str:
+        return "Rows are dealt at random" if self.shuffled else "Rows are cut in file order"
+
+    def sentence(self, table: Table) -> str:
+        mix = "class shares" if table.classes else "spread of the target"
+        alike = f" with about the same {mix}" if self.stratified else ""
+        again = f" This is done {self.repeats} times." if self.repeats > 1 else ""
+        return f"{self._dealt(table)} into {self.folds} folds{alike}, and each fold is tested once.{again}"
+
+    def rank(self, table: Table) -> int:
+        return (Rank.REPEATED_FOLDS if self.repeats > 1 else Rank.FOLDS) - self.stratified
+
+    def follows_file_order(self) -> bool:
+        return not self.shuffled and not self.stratified
+
+    def row_order(self, table: Table) -> Literal["fold", "class", "group", "file"]:
+        return "class" if self.stratified and table.classes else "fold" if self.shuffled else "file"
+
+
+class KFold(Folds):
+    """Equal folds of rows, each tested once."""
+
+    type: Literal["kfold"] = "kfold"
+
+
+class StratifiedKFold(Folds):
+    """Folds with equal class shares, or for regression an equal spread of the target."""
+
+    type: Literal["stratified_kfold"] = "stratified_kfold"
+
+    @property
+    def stratified(self) -> bool:
+        return True
+
+
+class GroupKFold(Folds):
+    """Folds of whole groups, so that every tested group is new to the model."""
+
+    type: Literal["group_kfold"] = "group_kfold"
+    shuffle: bool = False
+    """Deal the groups at random, instead of evening out the fold sizes."""
+    stratify: bool = False
+    """Also even out the class shares, as far as whole groups allow."""
+
+    @property
+    def stratified(self) -> bool:
+        return self.stratify
+
+    def groups(self, table: Table) -> Ints:
+        return declared_groups(table)
+
+    def _manner(self) -> str:
+        return " by group"
+
+    def _dealt(self, table: Table) -> str:
+        return f"Whole groups of {code(table.group)} are dealt"
+
+    def follows_file_order(self) -> bool:
+        return False
+
+    def row_order(self, table: Table) -> Literal["group"]:
+        return "group"
+
+
+class TwinKFold(GroupKFold):
+    """Added to a study whose duplicated rows would flatter other folds. Specs cannot name it."""
+
+    def groups(self, table: Table) -> Ints:
+        assert table.twins is not None
+        return table.twins
+
+    def _manner(self) -> str:
+        return " with identical rows kept together"
+
+    def _dealt(self, table: Table) -> str:
+        return "Rows are dealt, each with its identical copies,"
+
+
+def declared_groups(table: Table) -> Ints:
+    if table.groups is None:
+        raise refusal("this needs groups. Add `group: COLUMN` under `dataset`.")
+    return table.groups
+
+
+def honest_folds(table: Table, folds: int = 5) -> Folds:
+    """K-fold that keeps together what belongs together."""
+    if (together := table.kept_together) is None:
+        if table.classes and table.class_counts.max() >= folds:
+            return StratifiedKFold(folds=folds)
+        return KFold(folds=min(folds, len(table)))
+    folds = max(2, min(folds, int(together.max()) + 1))
+    if table.twins is None:
+        return GroupKFold(folds=folds)
+    return TwinKFold(folds=folds, shuffle=True)

@@ -1,0 +1,156 @@
+"""Splits that train on the past and test on what follows."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from cvreport.arrays import Ints
+from cvreport.errors import refusal
+from cvreport.splits.clock import Clock, Gap, Span
+from cvreport.splits.folds import declared_groups
+from cvreport.splits.splits import RowSets, Splits, ranges
+from cvreport.splits.strategy import Rank, Strategy, refuse_if_too_many
+from cvreport.table.table import Table
+from cvreport.words import code, count
+
+_ENOUGH_NEWCOMERS = 0.1  # of the test rows
+
+
+class Forward(Strategy):
+    gap: Gap = 0
+    """Time left out between training and test: a count of timestamps, or a duration."""
+    new_groups: bool = False
+    """Test only on groups that the model has not been trained on."""
+
+    forward = True
+
+    def periods(self, clock: Clock) -> tuple[Ints, Ints, Ints, Ints]:
+        """The moments at which each split's training and test periods start and stop."""
+        raise NotImplementedError
+
+    def split(self, table: Table, seed: int) -> Splits:
+        clock = Clock(table)
+        bounds = np.column_stack([clock.rows_before(moments) for moments in self.periods(clock)])
+        # Weekends and other pauses leave some periods without rows.
+        bounds = bounds[(bounds[:, 0] < bounds[:, 1]) & (bounds[:, 2] < bounds[:, 3])]
+        if not len(bounds):
+            raise refusal(
+                f"{count(clock.steps, 'time step')} leave no room for these periods. Shorten them."
+            )
+        sizes = bounds[:, 3] - bounds[:, 2]
+        stored = len(table) if self.new_groups else sizes.mean()
+        refuse_if_too_many(len(bounds), stored, "Make fewer splits.")
+        tests = RowSets(ranges(bounds[:, 2], bounds[:, 3]), sizes)
+        splits = Splits(len(table), tests, windows=bounds[:, :2])
+        return _on_new_groups(splits, declared_groups(table), seed) if self.new_groups else splits
+
+    def _ending(self, table: Table) -> str:
+        gap = f", after a gap of {Clock(table).words(self.gap)}" if self.gap else ""
+        order = f"Time is {code(table.time)}." if table.time else "File order is taken as time."
+        return f"{gap}. {order}"
+
+    def row_order(self, table: Table) -> Literal["file"]:
+        return "file"
+
+
+class TimeSeriesSplit(Forward):
+    """Successive periods, each tested by a model trained on all that came before."""
+
+    type: Literal["time_series_split"] = "time_series_split"
+    splits: int = Field(5, ge=1, le=2_000_000)
+    """How many test periods. The last one ends with the table."""
+    test_size: Span | None = None
+    """Each test period: a count of timestamps, a share or a duration. By default an equal part."""
+
+    def _period(self, clock: Clock) -> Span:
+        return self.test_size or max(1, clock.steps // (self.splits + 1))
+
+    def periods(self, clock: Clock) -> tuple[Ints, Ints, Ints, Ints]:
+        edges = clock.move(clock.end, self._period(clock), np.arange(-self.splits, 1))
+        trained_until = clock.move(edges[:-1], self.gap, -1)
+        if trained_until[0] <= clock.start[0]:
+            raise refusal(
+                f"{count(self.splits, 'test period')} of {clock.words(self._period(clock))} leave "
+                f"nothing of {count(clock.steps, 'time step')} to train on. "
+                "Lower `splits`, `test_size` or `gap`."
+            )
+        return clock.start.repeat(self.splits), trained_until, edges[:-1], edges[1:]
+
+    def title(self) -> str:
+        return count(self.splits, "forward split") + " in time" + " on new groups" * self.new_groups
+
+    def sentence(self, table: Table) -> str:
+        clock = Clock(table)
+        return (
+            f"Each period of {clock.words(self._period(clock))} is tested by a model trained on "
+            f"all earlier rows{self._ending(table)}"
+        )
+
+    def rank(self, table: Table) -> int:
+        return Rank.FORWARD_NEW_GROUPS if self.new_groups else Rank.FORWARD
+
+
+class BlockedTimeSeries(Forward):
+    """A fixed window of the past predicts what comes next, and slides on."""
+
+    type: Literal["blocked_time_series"] = "blocked_time_series"
+    window: Span
+    """The training period: a count of timestamps, a share or a duration."""
+    test_size: Span = 1
+    """The test period."""
+    step: Span | None = None
+    """How far the window moves. By default `test_size`; `window + test_size` gives disjoint
+    blocks."""
+
+    def periods(self, clock: Clock) -> tuple[Ints, Ints, Ints, Ints]:
+        step = self.step or self.test_size
+        refuse_if_too_many(clock.most_moves(step), 1, "Raise `step`.")
+        first = clock.move(clock.move(clock.start, self.window), self.gap)
+        starts = clock.move(first, step, np.arange(clock.most_moves(step)))
+        starts = starts[clock.move(starts, self.test_size) <= clock.end]
+        trained_until = clock.move(starts, self.gap, -1)
+        trained_from = clock.move(trained_until, self.window, -1)
+        return trained_from, trained_until, starts, clock.move(starts, self.test_size)
+
+    def title(self) -> str:
+        return "a sliding window in time" + " on new groups" * self.new_groups
+
+    def sentence(self, table: Table) -> str:
+        clock = Clock(table)
+        return (
+            f"A window of {clock.words(self.window)} moves on by "
+            f"{clock.words(self.step or self.test_size)} at a time, and its model predicts the "
+            f"next {clock.words(self.test_size)}{self._ending(table)}"
+        )
+
+    def rank(self, table: Table) -> int:
+        trained_from, _, _, tested_until = self.periods(Clock(table))
+        slides = (trained_from[1:] < tested_until[:-1]).any()
+        return Rank.SLIDING - self.new_groups if slides else Rank.NEVER
+
+
+def _on_new_groups(splits: Splits, groups: Ints, seed: int) -> Splits:
+    periods = [(splits.train(index), splits.test[index]) for index in range(len(splits))]
+    pairs = [(train, test[~np.isin(groups[test], groups[train])]) for train, test in periods]
+    remark = "Only the rows of groups that are absent from the training period are tested."
+    if sum(len(test) for _, test in pairs) < _ENOUGH_NEWCOMERS * len(splits.test.rows):
+        turns = min(5, int(groups.max()) + 1)
+        turn = (np.random.default_rng(seed).permutation(int(groups.max()) + 1) % turns)[groups]
+        pairs = [
+            (train[turn[train] != index % turns], test[turn[test] == index % turns])
+            for index, (train, test) in enumerate(periods)
+        ]
+        remark = (
+            f"Few groups are new in any period, so each split keeps one group in {turns} out of "
+            "training, and tests only those."
+        )
+    pairs = [(train, test) for train, test in pairs if len(train) and len(test)]
+    if not pairs:
+        raise refusal("no period has groups to test as new. Remove `new_groups`.", "new_groups")
+    return replace(Splits.of(splits.table_rows, pairs), remark=remark)
+
+
+def honest_forward(table: Table, splits: int = 5) -> TimeSeriesSplit:
+    return TimeSeriesSplit(splits=max(1, min(splits, int(table.steps.max()))))

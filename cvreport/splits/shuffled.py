@@ -1,0 +1,103 @@
+"""Random train/test splits: one (holdout) or several (shuffle-split)."""
+
+import math
+from dataclasses import replace
+from typing import Literal
+
+from pydantic import Field
+
+from cvreport.errors import refusal
+from cvreport.splits.splits import Splits
+from cvreport.splits.strategy import Rank, Size, Strategy, refuse_if_too_many, strata
+from cvreport.table.table import Table
+from cvreport.words import code, count
+
+
+class ShuffleSplit(Strategy):
+    """Several independent random train/test splits."""
+
+    type: Literal["shuffle_split"] = "shuffle_split"
+    splits: int = Field(10, ge=1)
+    """How many splits to draw."""
+    test_size: Size = 0.2
+    """The share or count of rows to test on."""
+    train_size: Size | None = None
+    """The share or count of rows to train on. By default the rest."""
+    stratify: bool = False
+    """Keep the target's distribution the same on both sides."""
+
+    def split(self, table: Table, seed: int) -> Splits:
+        from sklearn import model_selection
+
+        train, test = self._sizes(len(table))
+        if min(train, test) < 1 or train + test > len(table):
+            raise refusal(
+                f"{count(test, 'test row')} and {count(max(train, 1), 'training row')} do not fit "
+                f"in {count(len(table), 'row')}. Lower `test_size` or `train_size`."
+            )
+        refuse_if_too_many(self.splits, train + test, "Lower `splits`.")
+        if self.stratify and (obstacle := self.cannot_stratify(table)):
+            raise refusal(f"cannot stratify: {obstacle}. Set `stratify: false`.", "stratify")
+        name = "StratifiedShuffleSplit" if self.stratify else "ShuffleSplit"
+        splitter = getattr(model_selection, name)(
+            self.splits, test_size=test, train_size=train, random_state=seed
+        )
+        labels = strata(table, math.ceil(len(table) / min(train, test)) + 1)
+        return Splits.of(len(table), splitter.split(table.y, labels), repeats=self.splits)
+
+    def _sizes(self, rows: int) -> tuple[int, int]:
+        test = math.ceil(self.test_size * rows) if self.test_size < 1 else int(self.test_size)
+        train = self.train_size or rows - test
+        return math.floor(train * rows) if 0 < train < 1 else int(train), test
+
+    def cannot_stratify(self, table: Table) -> str:
+        if table.classes and table.class_counts.min() < 2:
+            return f"class {code(table.classes[table.class_counts.argmin()])} has 1 row"
+        if min(self._sizes(len(table))) < len(table.classes):
+            return "one side has fewer rows than there are classes"
+        return ""
+
+    def title(self) -> str:
+        return count(self.splits, "stratified random split" if self.stratify else "random split")
+
+    def sentence(self, table: Table) -> str:
+        train, test = self._sizes(len(table))
+        unused = len(table) - train - test
+        rest = f", leaving {unused:,} unused" if unused else ""
+        return f"Each split draws {count(train, 'training row')} and {count(test, 'test row')} at random{rest}."
+
+    def rank(self, table: Table) -> int:
+        if sum(self._sizes(len(table))) < len(table) - 1:
+            return Rank.LAST
+        return (Rank.SHUFFLES if self.splits > 1 else Rank.HOLDOUT) - self.stratify
+
+
+class Holdout(Strategy):
+    """One random train/test split."""
+
+    type: Literal["holdout"] = "holdout"
+    test_size: Size = 0.2
+    """The share or count of rows to test on."""
+    stratify: bool | None = None
+    """Keep the target's distribution the same on both sides. By default, for classification."""
+
+    def _as_shuffle_split(self, table: Table) -> ShuffleSplit:
+        one = ShuffleSplit(splits=1, test_size=self.test_size)
+        by_default = bool(table.classes) and not one.cannot_stratify(table)
+        stratify = by_default if self.stratify is None else self.stratify
+        return one.model_copy(update={"stratify": stratify})
+
+    def split(self, table: Table, seed: int) -> Splits:
+        one = self._as_shuffle_split(table)
+        obstacle = one.cannot_stratify(table) if self.stratify is None else ""
+        remark = f"It is not stratified, because {obstacle}." if obstacle else ""
+        return replace(one.split(table, seed), remark=remark)
+
+    def title(self) -> str:
+        return "a single train/test split"
+
+    def sentence(self, table: Table) -> str:
+        return self._as_shuffle_split(table).sentence(table).replace("Each split", "One split")
+
+    def rank(self, table: Table) -> int:
+        return self._as_shuffle_split(table).rank(table)

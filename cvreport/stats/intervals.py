@@ -1,0 +1,75 @@
+"""From a score and its jackknife to an approximate 95% interval."""
+
+import math
+from dataclasses import dataclass
+
+from scipy.special import stdtrit
+
+from cvreport.arrays import Floats
+from cvreport.metrics.metric import Metric
+
+# Folds share training rows, so they vary more together than the jackknife can see.
+FOLD_DEPENDENCE = 1.5
+
+
+@dataclass(frozen=True)
+class Spread:
+    """How a score moves when each unit is left out in turn."""
+
+    without_each: Floats
+    evidence: float = math.inf  # the rows that bear on the score
+
+    @property
+    def variance(self) -> float:
+        return float((len(self.without_each) - 1) * self.without_each.var())
+
+    @property
+    def freedom(self) -> float:
+        """Degrees of freedom: fewer than the units when a few of them carry the variance."""
+        units, squares = len(self.without_each), (self.without_each - self.without_each.mean()) ** 2
+        if not squares.any():
+            return units - 1
+        kurtosis = units * ((squares / squares.sum()) ** 2).sum()
+        return float(min(units - 1, 2 * units / max(kurtosis - 1, 1e-9)))
+
+    def quantile(self, bounded: bool = False) -> float:
+        # A bounded score has no tail to miss, and its evidence already limits its interval.
+        return float(stdtrit(len(self.without_each) - 1 if bounded else self.freedom, 0.975))
+
+
+def interval(
+    metric: Metric, value: float, spread: Spread, inflation: float = FOLD_DEPENDENCE
+) -> tuple[float, float]:
+    variance, most_rows = inflation * spread.variance, spread.evidence / inflation
+    if metric.scale == "share":
+        return _wilson(value, variance, most_rows, spread.quantile(bounded=True))
+    if metric.scale == "correlation":
+        low, high = _wilson((value + 1) / 2, variance / 4, most_rows, spread.quantile(bounded=True))
+        return 2 * low - 1, 2 * high - 1
+    reach = spread.quantile() * math.sqrt(variance)
+    if metric.scale == "loss":
+        return _around_loss(value, reach)
+    if metric.scale == "r2":
+        low, high = _around_loss(1 - value, reach)
+        return 1 - high, 1 - low
+    return value - reach, value + reach
+
+
+def _wilson(
+    share: float, variance: float, most_rows: float, quantile: float
+) -> tuple[float, float]:
+    share = min(max(share, 0), 1)
+    rows = (
+        min(share * (1 - share) / variance, most_rows)
+        if variance > 0 and 0 < share < 1
+        else most_rows
+    )
+    pull = quantile**2 / rows
+    centre = (share + pull / 2) / (1 + pull)
+    reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return max(0.0, min(share, centre - reach)), min(1.0, max(share, centre + reach))
+
+
+def _around_loss(loss: float, reach: float) -> tuple[float, float]:
+    factor = math.exp(min(reach / loss, 20)) if loss > 0 else 1.0
+    return loss / factor, loss * factor

@@ -1,0 +1,12 @@
+# Data: the R package gapminder, an excerpt from Gapminder.org (CC0).
+title: Life expectancy in a country the model has not seen
+dataset:
+  path: data/gapminder.csv
+  target: lifeExp
+  group: country
+models:
+  - linear
+  - {type: gradient_boosting, name: boosting}
+strategies:
+  - group_kfold
+  - kfold  # puts one country on both sides, to show what that does
