@@ -3,13 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from cvreport.version import __version__
+
 if TYPE_CHECKING:
     from cvreport.build import run
     from cvreport.errors import Refused
     from cvreport.result import Result
 
-__all__ = ["Refused", "Result", "run"]
-__version__ = "0.1.0"
+__all__ = ["Refused", "Result", "__version__", "run"]
 _HOMES = {"run": "build", "Result": "result", "Refused": "errors"}
 
 

@@ -22,6 +22,7 @@ from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 from cvreport.words import closest, code, suggestion
 
 _Item = TypeVar("_Item")
+_CONTAINERS: dict[type, str] = {dict: "a mapping", list: "a list"}
 _KEYWORDS = {"true": True, "yes": True, "false": False, "no": False}
 _NOTHING = {"", "~", "null", "Null", "NULL", "None"}
 _NUMBER = re.compile(r"[-+]?((\d[\d_]*\.?\d*|\.\d+)(e[-+]?\d+)?|\.?inf|\.?nan)", re.I | re.A)
@@ -73,7 +74,7 @@ def _explained(invalid: ValidationError, keys: list[str]) -> ValidationError:
 def _in_plain_words(error: ErrorDetails, keys: list[str]) -> InitErrorDetails:
     kind, given = error["type"], error["input"]
     key = code(next((part for part in error["loc"][::-1] if isinstance(part, str)), "this"))
-    shown = {dict: "a mapping", list: "a list"}.get(type(given)) or code(str(given)[:60])
+    shown = _CONTAINERS.get(type(given)) or code(str(given)[:60])
     if kind in ("explained", "unknown_key"):
         message = error["msg"]
     elif kind == "extra_forbidden":

@@ -100,4 +100,7 @@ class Result:
     def _repr_html_(self) -> str:
         # A frame keeps the report's styles out of the notebook's.
         page = html.escape(pages.html_page(self.report, self._images(_paint_here)))
-        return f'<iframe title="Report" sandbox srcdoc="{page}" style="width:100%;height:46rem;border:0"></iframe>'
+        return (
+            f'<iframe title="Report" sandbox srcdoc="{page}" '
+            'style="width:100%;height:46rem;border:0"></iframe>'
+        )

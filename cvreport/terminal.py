@@ -86,7 +86,8 @@ def plan_text(plan: Plan) -> str:
         "" if table.positive is None else f", positive class {code(table.classes[table.positive])}"
     )
     lines = [
-        f"{count(len(table), 'row')} and {count(len(table.features), 'feature')}; {table.task} of {code(table.target)}{positive}.",
+        f"{count(len(table), 'row')} and {count(len(table.features), 'feature')}; "
+        f"{table.task} of {code(table.target)}{positive}.",
         *table.notes,
         f"Models: {names((recipe.name for recipe in plan.recipes), most=50)}.",
         f"Metrics: {', '.join(metric.name for metric in plan.metrics)}.",

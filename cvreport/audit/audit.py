@@ -21,7 +21,10 @@ _RARE = 10
 def _id_columns(probe: Probe) -> Answer:
     table, found = probe.table, []
     if left_out := tuple(name for name in table.identifiers if name not in probe.features):
-        seen = f"Left out of the features for being different in nearly every row, like an ID: {names(left_out)}."
+        seen = (
+            "Left out of the features for being different in nearly every row, like an ID: "
+            f"{names(left_out)}."
+        )
         found.append(Finding("info", seen, "List a column under `features` to use it.", left_out))
     columns = {name: table.frame[name] for name in probe.features}
     if used := tuple(n for n, c in columns.items() if is_identifier(n, c) and not is_free_text(c)):

@@ -47,7 +47,10 @@ def find_duplicates(probe: Probe) -> Duplicates:
         return Duplicates(table, copies, chance)
     rows = probe.sample(twins)
     apart, together = (probe.trial(rows, probe.folds(rows, u)) for u in (table.groups, twins))
-    effect = f"A quick probe model scores {apart.words()} when copies are split up, and {together.words()} when they are kept together."
+    effect = (
+        f"A quick probe model scores {apart.words()} when copies are split up, and "
+        f"{together.words()} when they are kept together."
+    )
     moves = together.unexplained > _WORSE * apart.unexplained or copies > 0.1 * len(table)
     return Duplicates(table, copies, chance, twins if moves else None, effect)
 

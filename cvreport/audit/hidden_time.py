@@ -1,5 +1,6 @@
 """Undeclared dates, where shuffling lets a model train on the future."""
 
+import itertools
 import re
 
 import numpy as np
@@ -54,7 +55,7 @@ def _try(probe: Probe, name: str) -> Finding | None:
         return None
     forward, shuffled, generator = [], [], probe.generator()
     together = probe.table.kept_together
-    for start, stop in zip(edges[:-1], edges[1:], strict=True):
+    for start, stop in itertools.pairwise(edges):
         # Both train on as many rows, and are tested on the same ones: half of the next period.
         is_tested = np.zeros(len(rows), dtype=bool)
         units = np.arange(len(rows)) if together is None else renumbered(together[rows])

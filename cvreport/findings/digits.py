@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import SupportsFloat
 
 from cvreport.stats.estimates import Estimate
 
@@ -39,10 +40,5 @@ class Digits:
     def signed(self, value: float) -> str:
         return "+" * (round(value, self.places) > 0 if math.isfinite(value) else 0) + self(value)
 
-    def span(self, low: float, high: float) -> str:
-        return f"{self(low)} to {self(high)}"
-
-    def with_interval(self, estimate: Estimate) -> str:
-        if estimate.spread is None or self(estimate.low) == self(estimate.high):
-            return self(estimate.value)
-        return f"{self(estimate.value)} ({self.span(estimate.low, estimate.high)})"
+    def span(self, low: SupportsFloat, high: SupportsFloat) -> str:
+        return f"{self(float(low))} to {self(float(high))}"

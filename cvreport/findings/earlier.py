@@ -125,7 +125,10 @@ def compare(earlier: EarlierRun, study: Study, verdict: Verdict) -> Change:
     if math.isnan(change.reach):
         reading = "Without intervals, a change cannot be told from noise"
     elif change.is_clear:
-        reading = f"That is a real {'gain' if gain > 0 else 'drop'}, beyond the noise of {digits(change.reach)}"
+        reading = (
+            f"That is a real {'gain' if gain > 0 else 'drop'}, beyond the noise of "
+            f"{digits(change.reach)}"
+        )
     else:
         reading = (
             f"That is within the noise of {digits(change.reach)}"

@@ -15,7 +15,9 @@ _ANY_ROLE: tuple[Role, ...] = ("an estimator", "a transformer", "a sampler", "a 
 # The only functions that a spec can hand to a class.
 _FUNCTIONS = {
     "numpy": "log log1p log2 log10 exp expm1 sqrt square",
-    "sklearn.feature_selection": "chi2 f_classif f_regression r_regression mutual_info_classif mutual_info_regression",
+    "sklearn.feature_selection": (
+        "chi2 f_classif f_regression r_regression mutual_info_classif mutual_info_regression"
+    ),
 }
 _FUNCTION_PARAMS = ("func", "inverse_func", "score_func")
 

@@ -14,7 +14,6 @@ from typing import Any
 
 import numpy as np
 
-import cvreport
 from cvreport.fitting.estimators import with_nested
 from cvreport.fitting.recipe import Recipe
 from cvreport.imports import imported_by_caller
@@ -75,7 +74,7 @@ def recipe_modules(recipe: Recipe) -> set[str]:
 
 @functools.cache
 def _own_source() -> str:
-    root = Path(cvreport.__file__).parent
+    root = Path(__file__).parents[1]
     files = [f for part in ("fitting", "metrics", "splits") for f in (root / part).rglob("*.py")]
     return digest(*(file.read_bytes() for file in sorted([*files, root / "imports.py"])))
 
@@ -104,7 +103,7 @@ def _code_digests(modules: Iterable[str], seen: set[str]) -> Iterator[str]:
 
 def _files_of(top: str) -> list[Path]:
     spec = importlib.util.find_spec(top) if top != "__main__" else None
-    places = (spec.submodule_search_locations or [spec.origin]) if spec else []
+    places = (spec.submodule_search_locations or [spec.origin or ""]) if spec else []
     return [Path(place) for place in places if place and Path(place).exists()]
 
 

@@ -54,15 +54,15 @@ class ModelOptions(Options):
     """Standardise the numeric columns."""
     preprocess: bool = True
     """With `false`, the model gets the DataFrame with no imputing, scaling or encoding."""
-    threshold: float | None = Field(None, gt=0, lt=1)
+    threshold: float | None = Field(default=None, gt=0, lt=1)
     """Predict the positive class from this probability up."""
     tune: Annotated[
         dict[str, Annotated[list[Any], Field(min_length=1)]], BeforeValidator(_grid)
     ] = {}
-    """Values to search inside each training fold. A step's parameter is written `pca__n_components`."""
-    tune_folds: int = Field(3, ge=2)
+    """Values to search inside each training fold. For a step, write `pca__n_components`."""
+    tune_folds: int = Field(default=3, ge=2)
     """Inner folds of the search."""
-    tune_samples: int | None = Field(None, ge=1)
+    tune_samples: int | None = Field(default=None, ge=1)
     """Try only this many combinations, drawn with the seed."""
 
     @model_validator(mode="after")

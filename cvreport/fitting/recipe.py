@@ -15,7 +15,7 @@ from cvreport.fitting import estimators
 from cvreport.fitting.encoding import encoded_width
 from cvreport.fitting.models import BASELINE, MODEL_TYPES, OTHER_COST
 from cvreport.fitting.options import ModelOptions
-from cvreport.imports import load_class
+from cvreport.imports import Role, load_class
 from cvreport.table.columns import ROLES, existing_column, refuse_role_as_feature
 from cvreport.table.options import Task
 from cvreport.table.table import Table
@@ -93,7 +93,7 @@ def make_recipe(options: ModelOptions, table: Table, seed: int, headline: str) -
     width = encoded_width(table.frame, features) if options.preprocess else len(features)
     for position, step in enumerate(options.steps):
         with problems.gather("steps", position):
-            roles = ("a transformer", "a sampler")
+            roles: tuple[Role, ...] = ("a transformer", "a sampler")
             chain.append(estimators.build(step.type, step.params, table.task, seed, *roles))
     with problems.gather():
         params = _preset_params(options, table, width, headline) | options.params
@@ -158,7 +158,8 @@ def _check_fit_for_table(options: ModelOptions, estimator: Any, table: Table, wi
     if len(table) * width > limits.ENCODED_CELLS:
         raise refusal(
             f"{len(table):,} rows of {width:,} encoded columns are too many to hold (the limit is "
-            f"{limits.ENCODED_CELLS:,} cells). Exclude text columns with many values, or sample rows."
+            f"{limits.ENCODED_CELLS:,} cells). Exclude text columns with many values, or sample "
+            "rows."
         )
 
 

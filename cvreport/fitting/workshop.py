@@ -100,14 +100,19 @@ class Workshop:
         for index, known in on_training.items():
             solved.train_scores[index] = self._scores(splits.train(index), known)
         trusted = np.flatnonzero(~doubtful)
-        for index in np.random.default_rng(self.seed).permutation(trusted)[:1]:
+        for index in np.random.default_rng(self.seed).permutation(trusted)[:1].tolist():
             real = self._refit(job, index)
-            if real.errors or not agrees(said.take(splits.test.positions(index[None])), real.said):
+            if real.errors or not agrees(
+                said.take(splits.test.positions(np.array([index]))), real.said
+            ):
                 doubtful[:] = True
         if doubtful.sum() > limits.REFITS // SHORTCUT_JOBS:
-            reason = "the shortcut is unsafe on these columns, and refits would pass the limit; use kfold"
+            reason = (
+                "the shortcut is unsafe on these columns, and refits would pass the limit; use "
+                "kfold"
+            )
             return Predictions.blank(splits, len(self.metrics), reason)
-        refits = [(index[None], self._refit(job, index)) for index in np.flatnonzero(doubtful)]
+        refits = [(at, self._refit(job, at[0])) for at in np.argwhere(doubtful)]
         return Predictions.joined(splits, [(np.arange(len(splits)), solved), *refits])
 
 

@@ -109,7 +109,10 @@ METRICS = {
             needs="ranking",
             undefined_when=_ONE_CLASS,
             evidence=_twice_minority,
-            gloss="given one {positive} row and one other, it picks the {positive} row {share} of the time",
+            gloss=(
+                "given one {positive} row and one other, it picks the {positive} row {share} of "
+                "the time"
+            ),
         ),
         _share(
             "average_precision",

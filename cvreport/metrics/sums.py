@@ -71,10 +71,9 @@ class Counts:
                 (said, outcomes.weights),
             )
         ]
-        only = self.positive_only and outcomes.positive is not None
-        return [
-            (tally[:, [outcomes.positive]] if only else tally).astype(float) for tally in tallies
-        ]
+        positive = outcomes.positive if self.positive_only else None
+        kept = slice(None) if positive is None else slice(positive, positive + 1)
+        return [tally[:, kept].astype(float) for tally in tallies]
 
     def each(self, outcomes: Outcomes, parts: Ints, count: int) -> Floats:
         return self.score(*self._tallies(outcomes, parts, count))

@@ -140,10 +140,12 @@ def _check_size(
     stored = len(splits.test.rows) * len(recipes) * (1 + 2 * len(table.classes))
     if stored > limits.STORED_PREDICTIONS:
         raise refusal(
-            f"its predictions would hold {stored:,} numbers (the limit is {limits.STORED_PREDICTIONS:,}). {fewer}"
+            f"its predictions would hold {stored:,} numbers (the limit is "
+            f"{limits.STORED_PREDICTIONS:,}). {fewer}"
         )
     for metric in metrics:
         if metric.name not in METRICS and len(splits) > limits.SCORER_SPLITS:
             raise refusal(
-                f"the scorer {code(metric.name)} can score at most {limits.SCORER_SPLITS:,} splits. {fewer}"
+                f"the scorer {code(metric.name)} can score at most {limits.SCORER_SPLITS:,} "
+                f"splits. {fewer}"
             )

@@ -13,6 +13,7 @@ from pathlib import Path
 from cvreport.errors import Problem, Refused
 
 ALWAYS_WRITTEN = ("report.html", "report.md", "results.json", "folds.csv")
+_FIGURES = r"verdict|strategies|variance|learning|roc|calibration|residuals|(folds|periods)-\d+"
 # A file is ours only if both its name and its first or last bytes say so.
 _MARKS = {
     r"report\.html": b'<meta name="generator" content="cvreport">',
@@ -22,7 +23,7 @@ _MARKS = {
     r"folds\.csv": b"strategy,model,split,train_rows,",
     r"predictions\.csv": b"strategy,model,split,row,line,",
     r"junit\.xml": b'<testsuites name="cvreport"',
-    r"figures/(verdict|strategies|variance|learning|roc|calibration|residuals|(folds|periods)-\d+)\.svg": b"<dc:title>cvreport</dc:title>",
+    rf"figures/({_FIGURES})\.svg": b"<dc:title>cvreport</dc:title>",
 }
 _DRAFT = ".cvreport-draft-"
 _ABANDONED_SECONDS = 3600

@@ -16,6 +16,7 @@ from cvreport.words import CODE_SPAN, one_line
 _MARKDOWN = re.compile(
     r"[\\`*\[\]<>|$~&#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^[-+]|(?<=^\d)\.(?= )"
 )
+_TO_TYPE = re.compile(r"\w+: |cvreport ")  # a spec line or a command, as opposed to a name
 
 
 def _by_span(text: str, words: Callable[[str], str], span: Callable[[re.Match[str]], str]) -> str:
@@ -31,9 +32,11 @@ def _inside(span: re.Match[str]) -> str:
 
 
 def _html_prose(text: str) -> Markup:
-    return Markup(
-        _by_span(one_line(text), escape, lambda span: f"<code>{escape(_inside(span))}</code>")
-    )
+    def tagged(span: re.Match[str]) -> str:
+        tag = "code" if _TO_TYPE.match(span[2]) else "b"
+        return f"<{tag}>{escape(_inside(span))}</{tag}>"
+
+    return Markup(_by_span(one_line(text), escape, tagged))
 
 
 def _html_name(text: str) -> Markup:

@@ -36,7 +36,9 @@ def _numbers(values: Array) -> list[str]:
 
 
 def _statuses(score: Score, estimate: Estimate) -> Array:
-    statuses = np.array(["ok", "undefined"], dtype=object)[np.isnan(estimate.folds).astype(int)]
+    statuses: Array = np.array(["ok", "undefined"], dtype=object)[
+        np.isnan(estimate.folds).astype(int)
+    ]
     statuses[list(score.predictions.errors)] = "failed"
     return statuses
 

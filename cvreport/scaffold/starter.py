@@ -33,8 +33,7 @@ def write_spec(data: Path, target: str, out: Path | None, settings: Sequence[str
     refuse_existing(out)
     draft = _Draft({"path": str(data), "target": target, **_parsed(settings)})
     try:
-        sheet = read_sheet(draft.options(), Path.cwd())
-        table = _propose_roles(sheet, draft)
+        table = _propose_roles(_read(draft), draft)
     except Refused as refused:
         raise Refused(*(_for_the_command_line(each, data) for each in refused.problems)) from None
     draft.dataset["path"] = Path(os.path.relpath(data.resolve(), out.resolve().parent)).as_posix()
@@ -95,11 +94,22 @@ class _Draft:
         return "\n".join([*lines, "# new_rows: 500  # the size of the client's test", ""])
 
 
+def _read(draft: _Draft) -> Sheet:
+    try:
+        return read_sheet(draft.options(), Path.cwd())
+    except Refused as refused:
+        if refused.problems[0].key != ("dataset", "ragged") or "ragged" in draft.dataset:
+            raise
+        draft.propose("ragged", "skip", f"In the file, {refused.problems[0].message.partition(':')[0]}.")
+        return read_sheet(draft.options(), Path.cwd())
+
+
 def _propose_roles(sheet: Sheet, draft: _Draft) -> Table:
     table = assign_roles(sheet, draft.options(), TaskHint())
     if "task" not in draft.dataset and table.classes and not is_text(table.frame[table.target]):
         draft.reasons["task"] = [
-            f"The target has {len(table.classes)} values. If they are amounts, use regression and its models."
+            f"The target has {len(table.classes)} values. If they are amounts, use regression and "
+            "its models."
         ] * (len(table.classes) > 2)
     for name in table.identifiers:
         draft.propose("exclude", name, "IDs, different in nearly every row, teach nothing.")

@@ -112,7 +112,7 @@ class Gates(Options, extra="allow"):
 class Spec(Options):
     title: Text = ""
     """The report's heading. By default it names the target."""
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     """Handed unchanged to the splitters, and to models that set none."""
     dataset: DatasetOptions
     """The table, and the roles of its columns."""
@@ -124,7 +124,7 @@ class Spec(Options):
     """The ways of splitting the rows."""
     metrics: Many[MetricName] = []
     """The first is the headline. scikit-learn's scorer names work too."""
-    new_rows: int | None = Field(None, ge=1)
+    new_rows: int | None = Field(default=None, ge=1)
     """The size of the client's test, for the range that they will see."""
     gates: Gates = Gates.model_construct()
     """What the quoted model must reach, judged on the cautious end of its interval."""

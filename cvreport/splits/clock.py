@@ -57,7 +57,7 @@ class Clock:
 
     def move(self, moments: Ints, span: Span, times: int | Ints = 1) -> Ints:
         if isinstance(span, str):
-            return moments + np.asarray(times) * self._microseconds(span)
+            return np.asarray(moments + times * self._microseconds(span))
         if span == 0:
             return moments
         step = np.searchsorted(self._moments, moments) + np.asarray(times) * self._count(span)

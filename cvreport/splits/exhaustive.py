@@ -45,7 +45,7 @@ class LeavePOut(LeaveOut):
     """Every possible set of p rows is tested."""
 
     type: Literal["leave_p_out"] = "leave_p_out"
-    p: int = Field(2, ge=1)
+    p: int = Field(default=2, ge=1)
     """How many rows each split leaves out."""
 
     def split(self, table: Table, seed: int) -> Splits:

@@ -15,9 +15,9 @@ from cvreport.words import code, count
 
 
 class Folds(Strategy):
-    folds: int = Field(5, ge=2)
+    folds: int = Field(default=5, ge=2)
     """How many folds. Each is tested once."""
-    repeats: int = Field(1, ge=1)
+    repeats: int = Field(default=1, ge=1)
     """How many times to deal the folds anew. Above 1 implies shuffling."""
     shuffle: bool = True
     """Deal the rows at random, instead of in file order."""
@@ -71,7 +71,10 @@ class Folds(Strategy):
         mix = "class shares" if table.classes else "spread of the target"
         alike = f" with about the same {mix}" if self.stratified else ""
         again = f" This is done {self.repeats} times." if self.repeats > 1 else ""
-        return f"{self._dealt(table)} into {self.folds} folds{alike}, and each fold is tested once.{again}"
+        return (
+            f"{self._dealt(table)} into {self.folds} folds{alike}, and each fold is tested "
+            f"once.{again}"
+        )
 
     def rank(self, table: Table) -> int:
         return (Rank.REPEATED_FOLDS if self.repeats > 1 else Rank.FOLDS) - self.stratified

@@ -59,7 +59,7 @@ class TimeSeriesSplit(Forward):
     """Successive periods, each tested by a model trained on all that came before."""
 
     type: Literal["time_series_split"] = "time_series_split"
-    splits: int = Field(5, ge=1, le=2_000_000)
+    splits: int = Field(default=5, ge=1, le=2_000_000)
     """How many test periods. The last one ends with the table."""
     test_size: Span | None = None
     """Each test period: a count of timestamps, a share or a duration. By default an equal part."""

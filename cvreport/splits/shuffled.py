@@ -17,7 +17,7 @@ class ShuffleSplit(Strategy):
     """Several independent random train/test splits."""
 
     type: Literal["shuffle_split"] = "shuffle_split"
-    splits: int = Field(10, ge=1)
+    splits: int = Field(default=10, ge=1)
     """How many splits to draw."""
     test_size: Size = 0.2
     """The share or count of rows to test on."""
@@ -64,7 +64,10 @@ class ShuffleSplit(Strategy):
         train, test = self._sizes(len(table))
         unused = len(table) - train - test
         rest = f", leaving {unused:,} unused" if unused else ""
-        return f"Each split draws {count(train, 'training row')} and {count(test, 'test row')} at random{rest}."
+        return (
+            f"Each split draws {count(train, 'training row')} and {count(test, 'test row')} at "
+            f"random{rest}."
+        )
 
     def rank(self, table: Table) -> int:
         if sum(self._sizes(len(table))) < len(table) - 1:

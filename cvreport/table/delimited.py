@@ -39,7 +39,7 @@ def read_delimited(path: Path, options: DatasetOptions, as_text: Callable[[str],
     lines: Ints = np.arange(tally.rows) + layout.header_end + 1
     notes: tuple[str, ...] = ()
     if frame is None:
-        body, lines, notes = checked_rows(body)
+        body, lines, notes = checked_rows(body, options.ragged == "skip")
         frame = _parse(body, numeric, list(range(len(names))))
 
     proven = {place for place in numeric - whole if "." in map(proven_decimal, samples[place])}

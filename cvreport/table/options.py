@@ -37,6 +37,8 @@ class DatasetOptions(Options):
     """The text encoding, when it is not UTF-8, UTF-16 or Windows-1252."""
     delimiter: Text | None = None
     """The field separator, when it cannot be told from the file."""
+    ragged: Literal["refuse", "skip"] = "refuse"
+    """With `skip`, a few lines with the wrong number of fields are left out and counted."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, when the numbers fit both readings."""
     date_format: Text | None = None

@@ -11,11 +11,13 @@ from typing import IO
 import numpy as np
 
 from cvreport.arrays import Ints
-from cvreport.errors import Refused
+from cvreport.errors import Refused, refusal
 from cvreport.table.header import Layout
 from cvreport.table.rows import left_out
 from cvreport.table.source import Opener, bad_file
-from cvreport.words import code, count
+from cvreport.words import code, count, listing
+
+_MOST_RAGGED = 0.01  # of the rows; more means that the file is being misread
 
 
 @dataclass(frozen=True)
@@ -73,29 +75,36 @@ def _has_leading_zero(block: bytes, delimiter: int) -> bool:
     return bool((starts & (data[2:-1] == ord("0")) & is_digit[3:]).any())
 
 
-def checked_rows(body: Body) -> tuple[Body, Ints, tuple[str, ...]]:
+def checked_rows(body: Body, skip_ragged: bool) -> tuple[Body, Ints, tuple[str, ...]]:
     """The body without empty rows and closing remarks, each row's line, and the notes."""
     width, delimiter = len(body.layout.header.names), body.layout.delimiter
     kept, lines, empty = io.BytesIO(), [], 0
     remarks: list[tuple[int, list[str]]] = []
+    ragged: list[tuple[int, list[str]]] = []
     for line, fields, text in _records(body):
         if not "".join(fields).strip():
             empty += 1
         elif len(fields) == 1 < width:
             remarks.append((line, fields))
-        elif remarks:
-            raise _ragged(*remarks[0], body.layout)
-        elif len(fields) < width or "".join(fields[width:]).strip():
-            raise _ragged(line, fields, body.layout)
         else:
-            kept.write(text.encode())
-            lines.append(line)
+            ragged += remarks  # with rows below them, they were no closing remarks
+            remarks.clear()
+            if len(fields) < width or "".join(fields[width:]).strip():
+                ragged.append((line, fields))
+            else:
+                kept.write(text.encode())
+                lines.append(line)
+    are_few = len(ragged) <= _MOST_RAGGED * len(lines)
+    if ragged and not (skip_ragged and are_few):
+        raise _ragged(*ragged[0], body.layout, can_skip=are_few)
     if not lines:
         if remarks:
-            raise _ragged(*remarks[0], body.layout)
+            raise _ragged(*remarks[0], body.layout, can_skip=False)
         kept.write(f'""{delimiter}'.encode() * width)
         lines.append(body.skip + 1)
     notes = left_out(empty, "empty row") + left_out(len(remarks), "line", " below the table")
+    where = listing(f"line {line:,}" for line, _ in ragged)
+    notes += left_out(len(ragged), "row", f" with the wrong number of fields ({where})")
     return Body(partial(io.BytesIO, kept.getvalue()), 0, body.layout), np.array(lines), notes
 
 
@@ -124,11 +133,14 @@ def _records(body: Body) -> Iterator[tuple[int, list[str], str]]:
             ) from None
 
 
-def _ragged(line: int, fields: list[str], layout: Layout) -> Refused:
-    return bad_file(
+def _ragged(line: int, fields: list[str], layout: Layout, can_skip: bool) -> Refused:
+    other = "add `ragged: skip` to leave it out" if can_skip else "set `delimiter`"
+    return refusal(
         f"line {line} has {count(len(fields), 'field')}, but the header on line {layout.line} has "
         f"{len(layout.header.names):,}: {_start(layout.delimiter.join(fields))}. Correct the line, "
-        "put quotes around cells that hold the separator, or set `delimiter`."
+        f"put quotes around cells that hold the separator, or {other}.",
+        "dataset",
+        "ragged" if can_skip else "path",
     )
 
 

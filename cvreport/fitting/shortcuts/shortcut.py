@@ -116,7 +116,7 @@ class Shortcut:
 
     def _too_close_to_call(self, scores: Floats) -> Mask:
         """Rows whose label could turn on rounding, and rows with no usable score."""
-        broken: Mask = ~np.isfinite(scores).all(1)
+        broken: Mask = ~np.isfinite(scores.sum(1))
         if not self._table.classes or self._kind == BASELINE:
             return broken
         if self._kind == "ridge":

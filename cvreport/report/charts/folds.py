@@ -42,7 +42,7 @@ class FoldChart:
         colours = np.array([to_rgb(ROLES[role][1]) for role in sorted(ROLES)])
         shades = np.array([to_rgb(shade) for shade in _STRIP_SHADES])
         strips = [shades[values % len(shades)] for _, values in self.strips]
-        # Browsers smooth an image as they enlarge it, so it is drawn large, with white between lines.
+        # Browsers smooth an image as they enlarge it, so it is drawn large.
         image = np.array([*colours[self.roles], *strips]).repeat(16, axis=0).repeat(3, axis=1)
         image[np.isin(np.arange(len(image)) % 16, (0, 15))] = 1
         axes.imshow(

@@ -38,7 +38,10 @@ def diagram(scheme: Scheme, table: Table, name: str) -> Figure:
     train, test = (
         percent(sizes.mean() / len(table)) for sizes in (splits.train_sizes, splits.test.sizes)
     )
-    finding = f"{'An average' if len(splits) > 1 else 'The'} split trains on {train} of the rows and tests on {test}."
+    finding = (
+        f"{'An average' if len(splits) > 1 else 'The'} split trains on {train} of the rows and "
+        f"tests on {test}."
+    )
     part = f" {len(shown)} of {len(splits):,} splits are drawn." * (len(shown) < len(splits))
     alt = f"Diagram of {count(len(shown), 'split')} over {axis}. {finding}"
     return Figure(name, chart, finding + part, alt, f"{chart.as_text()}; {axis}")

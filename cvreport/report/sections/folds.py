@@ -51,7 +51,8 @@ def _introduction(study: Study, scheme: Scheme) -> str:
     sentences = [
         scheme.strategy.sentence(study.plan.table),
         splits.remark,
-        f"It is {kind}: {count(len(splits), 'split')}, which took {' and '.join(costs)} for {count(len(recipes), 'model')}, the baseline included.",
+        f"It is {kind}: {count(len(splits), 'split')}, which took {' and '.join(costs)} for "
+        f"{count(len(recipes), 'model')}, the baseline included.",
     ]
     return " ".join(filter(None, sentences))
 
@@ -77,8 +78,10 @@ def _by_period(study: Study, scheme: Scheme, name: str) -> list[Block]:
     )
     digits, worst = digits_of(study), int(np.nanargmin(metric.sign * values[0]))
     finding = (
-        f"{code(scores[0].model)} ranges from {digits.span(np.nanmin(values[0]), np.nanmax(values[0]))} "
-        f"over {periods} test periods, and is worst in the one from {time_label(table, starts[worst])}."
+        f"{code(scores[0].model)} ranges from "
+        f"{digits.span(np.nanmin(values[0]), np.nanmax(values[0]))} "
+        f"over {periods} test periods, and is worst in the one from "
+        f"{time_label(table, starts[worst])}."
     )
     chart = CurveChart(series, "start of the test period", axis_of(metric), x_ticks=ticks)
     return [Figure(name, chart, finding, f"{capital(metric.label)} by test period. {finding}")]
@@ -157,11 +160,20 @@ def _table_notes(study: Study, scheme: Scheme, shown: Sequence[int]) -> str:
     scored = np.count_nonzero(~np.isnan(estimate.folds))
     if len(shown) < total:
         extremes = f", and the best and worst for {code(score.model)}" * bool(scored)
-        notes += f" Shown are the first and last{extremes}; the other {total - len(shown):,} are in `folds.csv`."
+        notes += (
+            f" Shown are the first and last{extremes}; the other {total - len(shown):,} are in "
+            "`folds.csv`."
+        )
     if estimate.exists and scored < total:
-        notes += f" {scored:,} of {total:,} splits have a score; in the rest {study.headline.undefined_when}."
+        notes += (
+            f" {scored:,} of {total:,} splits have a score; in the rest "
+            f"{study.headline.undefined_when}."
+        )
     if estimate.exists and not estimate.averaged and total > 1:
         mean = digits_of(study).finer(float(np.nanmean(estimate.folds))) if scored else ""
         if mean != digits_of(study).finer(estimate.value):
-            notes += f" The estimate, {digits_of(study).finer(estimate.value)}, pools all held-out predictions instead of averaging splits."
+            notes += (
+                f" The estimate, {digits_of(study).finer(estimate.value)}, pools all held-out "
+                "predictions instead of averaging splits."
+            )
     return notes

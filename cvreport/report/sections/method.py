@@ -3,7 +3,6 @@
 import platform
 import shlex
 
-import cvreport
 from cvreport.findings.earlier import data_hash
 from cvreport.findings.judgement import Judgement
 from cvreport.fitting.fingerprints import CORE_LIBRARIES, library_version, recipe_modules
@@ -12,6 +11,7 @@ from cvreport.report.blocks import Block, Bullets, Grid, Listing, Paragraph, row
 from cvreport.report.settings import spec_text
 from cvreport.stats.study import Study
 from cvreport.table.table import Table, is_text
+from cvreport.version import __version__
 from cvreport.words import code, count, listing, names, percent
 
 _MOST_NAMES = 40
@@ -26,13 +26,10 @@ def method(judgement: Judgement) -> list[Block]:
         else "It was run from Python"
     )
     libraries = ", ".join(f"{name} {version}" for name, version in versions(plan).items())
+    done: list[Block] = [Paragraph("", lead="Done to the data"), Bullets(plan.table.notes)]
     return [
         _roles(plan.table),
-        *(
-            [Paragraph("", lead="Done to the data"), Bullets(plan.table.notes)]
-            if plan.table.notes
-            else []
-        ),
+        *(done if plan.table.notes else []),
         Paragraph("", lead="Method"),
         Bullets(tuple(_steps(study))),
         Paragraph(f"{command}, on data with the hash {code(data_hash(plan)[:12])} and this spec:"),
@@ -44,7 +41,7 @@ def method(judgement: Judgement) -> list[Block]:
 def versions(plan: Plan) -> dict[str, str]:
     used = sorted({m.partition(".")[0] for recipe in plan.recipes for m in recipe_modules(recipe)})
     found = {name: library_version(name) for name in (*CORE_LIBRARIES, *used)}
-    ours = {"cvreport": cvreport.__version__, "Python": platform.python_version()}
+    ours = {"cvreport": __version__, "Python": platform.python_version()}
     return ours | {name: version for name, version in found.items() if version}
 
 
@@ -91,7 +88,8 @@ def _steps(study: Study) -> list[str]:
         steps.append(f"Given the columns without that preprocessing: {names(raw)}.")
     guess = getattr(plan.recipes[-1].estimator, "strategy", "")
     steps.append(
-        f"The baseline ignores the features and predicts the training {'class shares' if guess == 'prior' else guess}."
+        "The baseline ignores the features and predicts the training "
+        f"{'class shares' if guess == 'prior' else guess}."
     )
     if skewed := [
         s
@@ -99,7 +97,8 @@ def _steps(study: Study) -> list[str]:
         if study.guessing[s.name] is not study.scores[plan.recipes[-1].name, s.name]
     ]:
         steps.append(
-            f"Under {names(s.name for s in skewed)} it is shown at chance, because leaving a row out turns the class shares against that row."
+            f"Under {names(s.name for s in skewed)} it is shown at chance, because leaving a row "
+            "out turns the class shares against that row."
         )
     if (best := study.best) and (estimate := best[study.headline]).spread:
         how = "is the mean over splits" if estimate.averaged else "pools all held-out predictions"
@@ -117,7 +116,8 @@ def _steps(study: Study) -> list[str]:
         ]
         if parts:
             steps.append(
-                f"Under {code(scheme.name)}, an exact shortcut stood in for refits of {listing(parts)}. It was checked against real refits in this run."
+                f"Under {code(scheme.name)}, an exact shortcut stood in for refits of "
+                f"{listing(parts)}. It was checked against real refits in this run."
             )
     if any(len(scheme.splits) > 200 for scheme in plan.schemes):
         steps.append("Past 200 splits, training scores come from a seeded sample of the splits.")

@@ -55,7 +55,10 @@ def _all_metrics(study: Study) -> list[Block]:
         )
         notes = footnotes([score[metric] for score in scores for metric in metrics])
         head = ("Model", *(f"{capital(m.label)} {'↑' if m.sign > 0 else '↓'}" for m in metrics))
-        caption = f"Every model under {code(quoted.name)}, with intervals. Arrows point the better way.{notes}"
+        caption = (
+            f"Every model under {code(quoted.name)}, with intervals. Arrows point the better "
+            f"way.{notes}"
+        )
         grids.append(Grid(caption, head, rows))
     return [*grids]
 
@@ -66,7 +69,7 @@ def _lead(lead: Difference | None, digits: Digits, wins: str, loses: str) -> Cel
     if math.isnan(lead.reach):
         return Cell(digits.signed(lead.value), "no interval")
     reading = (wins if lead.value > 0 else loses) if lead.is_clear else "cannot tell apart"
-    return Cell(reading, f"{digits.signed(lead.value)}, {digits.span(lead.low, lead.high)}")
+    return Cell(f"{reading}: {digits.signed(lead.value)}", digits.span(lead.low, lead.high))
 
 
 def _differences(study: Study) -> Grid:
@@ -76,7 +79,10 @@ def _differences(study: Study) -> Grid:
         behind = study.leads[model].scaled(-1) if model in study.leads else None
         cells = [_lead(each, digits, "better", "worse") for each in (skill, behind)]
         rows.append(row(model, *cells[: 1 + bool(study.leads)]))
-    caption = f"Paired differences in {study.headline.label} on the same test rows, with intervals; plus is better."
+    caption = (
+        f"Paired differences in {study.headline.label} on the same test rows, with intervals; "
+        "plus is better."
+    )
     caption += " The words allow for making several comparisons." * bool(study.leads)
     head = ("Model", "Against guessing", "Against the best")
     return Grid(caption, head[: 2 + bool(study.leads)], tuple(rows))
@@ -84,7 +90,10 @@ def _differences(study: Study) -> Grid:
 
 def _commentary(study: Study, best: Score) -> str:
     estimate, digits, model = best[study.headline], digits_of(study), code(best.model)
-    text = f"{model} scores {digits(estimate.train)} on its training rows and {digits(estimate.value)} on held-out ones."
+    text = (
+        f"{model} scores {digits(estimate.train)} on its training rows and "
+        f"{digits(estimate.value)} on held-out ones."
+    )
     folds = estimate.folds[~np.isnan(estimate.folds)]
     if len(folds) > 1 and best.scheme.splits.test.sizes.mean() >= 5:
         text += f" Its splits range from {digits.span(folds.min(), folds.max())}."
@@ -106,12 +115,15 @@ def _commentary(study: Study, best: Score) -> str:
 
 
 def _train_against_test(study: Study) -> Grid:
-    digits = digits_of(study)
+    digits = digits_of(study).finer
     estimates = {score.model: score[study.headline] for score in study.ranked}
     rows = tuple(
-        row(m, digits(e.train), digits(e.value), digits.finer(e.gap)) for m, e in estimates.items()
+        row(m, digits(e.train), digits(e.value), digits(e.gap)) for m, e in estimates.items()
     )
-    caption = f"{capital(study.headline.label)} on training and on held-out rows. The gap is how much better the first is."
+    caption = (
+        f"{capital(study.headline.label)} on training and on held-out rows. The gap is how much "
+        "better the first is."
+    )
     return Grid(caption, ("Model", "Train", "Test", "Gap"), rows)
 
 
@@ -145,7 +157,10 @@ def _decomposition(study: Study) -> list[Block]:
         for m, d in found.items()
     )
     digits, gain = digits_of(study).finer, first.doubling
-    learning = f"Doubling the training rows took {code(best)} from {digits(first.half_score)} to {digits(first.whole_score)}"
+    learning = (
+        f"Doubling the training rows took {code(best)} from {digits(first.half_score)} to "
+        f"{digits(first.whole_score)}"
+    )
     if math.isnan(gain.reach):
         learning += ", on too few test rows to judge."
     elif gain.is_clear:
@@ -189,6 +204,9 @@ def _tuning(study: Study, score: Score) -> list[Block]:
         row(str(at + 1), chosen, digits(predictions.inner_scores[at]), digits(estimate.folds[at]))
         for at, chosen in enumerate(settings[:15])
     )
-    caption = f"What {'each split' if len(rows) == len(settings) else f'the first {len(rows)} splits'} of {code(score.scheme.name)} chose."
+    caption = (
+        f"What {'each split' if len(rows) == len(settings) else f'the first {len(rows)} splits'} "
+        f"of {code(score.scheme.name)} chose."
+    )
     grid = Grid(caption, ("Split", "Setting", "Inner", "Held out"), rows, numeric=False)
     return [Heading(f"Tuning of {recipe.name}"), Paragraph(text), grid]

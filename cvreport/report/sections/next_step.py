@@ -29,7 +29,10 @@ def next_step(judgement: Judgement) -> str:
         return f"do not ship {model} yet. {better}".strip()
     if estimate.doubt:
         return "look into the few very large errors before promising this score."
-    return f"train {model} on all the rows (`cvreport fit`), and give the range with the score. {better}".strip()
+    return (
+        f"train {model} on all the rows (`cvreport fit`), and give the range with the score. "
+        f"{better}"
+    ).strip()
 
 
 def _way_to_improve(judgement: Judgement) -> str:

@@ -37,7 +37,10 @@ def _confusion(study: Study, best: Score) -> Grid:
     shares = counts / np.maximum(counts.sum(1, keepdims=True), 1e-300)
     hardest = sorted(tested, key=lambda label: shares[label, label])
     found = shares[hardest[0], hardest[0]]
-    finding = f"{code(best.model)} does worst on {code(classes[hardest[0]])}, and finds {percent(found)} of it."
+    finding = (
+        f"{code(best.model)} does worst on {code(classes[hardest[0]])}, and finds "
+        f"{percent(found)} of it."
+    )
     if found == 1:
         finding = f"{code(best.model)} made no mistake."
     if len(classes) <= _MOST_MATRIX_CLASSES:
@@ -86,17 +89,16 @@ def _roc(study: Study) -> list[Block]:
     scores = [s for s in study.ranked if not METRICS["roc_auc"].obstacle(s.outcomes.said)]
     if not scores:
         return []
+    found_by = {score.model: curves.roc_curve(score.outcomes) for score in scores[:_MOST_CURVES]}
     series = tuple(
-        Series(
-            score.model,
-            *(rate.tolist() for rate in curves.roc_curve(score.outcomes)),
-            colour_of(study, score.model),
-        )
-        for score in scores[:_MOST_CURVES]
+        Series(m, x.tolist(), y.tolist(), colour_of(study, m)) for m, (x, y) in found_by.items()
     )
     table = study.plan.table
     found = percent(float(np.interp(0.1, series[0].x, series[0].y)))
-    finding = f"At 10% false alarms, {code(scores[0].model)} finds {found} of the {code(table.classes[table.positive or 0])} rows."
+    finding = (
+        f"At 10% false alarms, {code(scores[0].model)} finds {found} of the "
+        f"{code(table.classes[table.positive or 0])} rows."
+    )
     chart = CurveChart(
         series, "share of other rows flagged", "share of positive rows found", _DIAGONAL
     )
@@ -121,7 +123,10 @@ def _calibration(study: Study) -> list[Block]:
         Series(score.model, said.tolist(), seen.tolist(), colour_of(study, score.model), "o")
         for score, (said, seen, _) in zip(scores, found, strict=True)
     )
-    finding = f"The probabilities of {code(scores[0].model)} are {found[0][2] * 100:.1f} points from the observed shares, on average."
+    finding = (
+        f"The probabilities of {code(scores[0].model)} are {found[0][2] * 100:.1f} points from "
+        "the observed shares, on average."
+    )
     chart = CurveChart(series, "predicted probability", "observed share", _DIAGONAL)
     return [
         Figure(
@@ -137,7 +142,10 @@ def _residuals(study: Study, best: Score) -> Figure:
     said, (low, middle, high) = curves.residuals(best.outcomes, best.units.distinct_rows)
     ends = np.quantile(best.outcomes.truth - best.outcomes.said.value, [0.1, 0.9])
     digits = Digits.for_reach(float(np.ptp(ends)) / 10)
-    finding = f"In 8 of 10 rows, the truth minus the prediction of {code(best.model)} is from {digits.span(*ends)}."
+    finding = (
+        f"In 8 of 10 rows, the truth minus the prediction of {code(best.model)} is from "
+        f"{digits.span(*ends)}."
+    )
     series = Series(
         best.model,
         said.tolist(),

@@ -90,23 +90,30 @@ def _comment(study: Study, scheme: Scheme) -> str:
     own, quoted = focus(study, scheme)[metric], study.best[metric]
     if not own.exists:
         return f"{code(scheme.name)} gives no score: {own.reason}."
-    start = f"{code(scheme.name)} gives {digits(own.value)}"
+    start = f"{code(scheme.name)} gives {digits.finer(own.value)}"
     tested = focus(study, scheme).units.distinct_rows
     trained = percent(scheme.splits.train_sizes.mean() / len(table))
     if scheme is study.plan.quoted:
         covered = (
             "every row" if tested == len(table) else f"{percent(tested / len(table))} of the rows"
         )
-        return f"{start}, and is the reference. It tests {covered}, and each fit trains on {trained} of them."
+        return (
+            f"{start}, and is the reference. It tests {covered}, and an average fit trains on "
+            f"{trained} of the table."
+        )
     gap = study.optimism(scheme)
-    size = digits.finer(abs(gap))
+    size = digits.finer(
+        abs(round(own.value, digits.places + 1) - round(quoted.value, digits.places + 1))
+    )
     against = (
         "the same as the reference"
         if size == digits.finer(0)
         else f"{size} {'better' if gap > 0 else 'worse'} than the reference"
     )
     if scheme.leaks:
-        effect = "so that gain is not real" if gap > 0 else "though here that does not flatter it"
+        effect = (
+            "so do not count on that gain" if gap > 0 else "though here that does not flatter it"
+        )
         return f"{start}, {against}. It {listing(_LEAKS[leak] for leak in scheme.leaks)}, {effect}."
     causes = []
     if scheme.on_sorted_rows:

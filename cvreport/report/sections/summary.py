@@ -53,12 +53,14 @@ def headline(judgement: Judgement) -> Callout:
     elif estimate.doubt:
         lines.insert(
             0,
-            f"Treat it as rough, because {estimate.doubt.because}. The usual method puts it {span}, but the truth may well be worse.",
+            f"Treat it as rough, because {estimate.doubt.because}. The usual method puts it "
+            f"{span}, but the truth may well be worse.",
         )
     else:
         text = f"(likely {span}) {text}"
         lines.append(
-            f"In one test on {count(verdict.new_rows, 'new row')}, expect {digits.span(*verdict.on_new_rows)}."
+            f"In one test on {count(verdict.new_rows, 'new row')}, expect "
+            f"{digits.span(*verdict.on_new_rows)}."
         )
     if rivals := _rivals(study, digits):
         lines.append(rivals)
@@ -83,7 +85,7 @@ def _meaning(study: Study, estimate: Estimate, digits: Digits) -> str:
             target=code(table.target),
             positive=code(table.classes[table.positive]) if table.positive is not None else "",
         )
-        sentences.append(f"That means {gloss}.")
+        sentences.append(f"In plain words: {gloss}.")
     if study.baseline.exists:
         sentences.append(f"Guessing scores {digits(study.baseline.value)}; {direction(metric)}.")
     assert study.best
@@ -118,7 +120,10 @@ def _rivals(study: Study, digits: Digits) -> str:
     sentence = "; ".join(clauses) + "." if clauses else ""
     measured = study.best[study.headline].value
     if digits(measured) != digits(measured - study.headline.sign * study.selection_optimism):
-        sentence += f" It measured {digits(measured)}; the quote allows for the luck of being picked from a tie."
+        sentence += (
+            f" It measured {digits(measured)}; the quote allows for the luck of being picked from "
+            "a tie."
+        )
     return sentence
 
 
@@ -137,15 +142,19 @@ def _gates(judgement: Judgement) -> list[Block]:
 def _figure(judgement: Judgement) -> Figure:
     study, verdict = judgement.study, judgement.verdict
     digits, metric = digits_of(study), study.headline
-    lines = []
-    for model in model_order(study):
-        is_best = model == verdict.model
-        estimate = (
-            verdict.estimate
-            if is_best and verdict.estimate
-            else study.shown(model, study.plan.quoted)[metric]
+    lines = [
+        line_of(
+            model,
+            study.shown(model, study.plan.quoted)[metric],
+            digits,
+            colour_of(study, model),
+            model == verdict.model,
         )
-        lines.append(line_of(model, estimate, digits, colour_of(study, model), bold=is_best))
+        for model in model_order(study)
+    ]
+    if verdict.estimate and digits(verdict.estimate.value) != lines[0].text:
+        quoted = line_of("to quote, after the tie", verdict.estimate, digits, lines[0].colour, True)
+        lines[:1] = [quoted, replace(lines[0], bold=False)]
     if lines[-1].label == "baseline":
         lines[-1] = replace(lines[-1], label="baseline (guessing)")
     caption = f"{code(verdict.model)} beside {'the other models and ' * bool(study.leads)}guessing."
@@ -198,7 +207,10 @@ def _for_whom(study: Study) -> str:
     if quoted.forward and plan.table.group and not quoted.whole_groups and study.best:
         other = min((s for s in plan.schemes if s.whole_groups), key=lambda scheme: scheme.rank)
         value = digits_of(study)(study.scores[study.best.model, other.name][study.headline].value)
-        sentence += f" It is for groups of {code(plan.table.group)} already seen; on new groups, {code(other.name)} gives {value}."
+        sentence += (
+            f" It is for groups of {code(plan.table.group)} already seen; on new groups, "
+            f"{code(other.name)} gives {value}."
+        )
     return sentence
 
 
