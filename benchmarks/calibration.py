@@ -13,9 +13,11 @@ import reference
 from joblib import Parallel, delayed
 from populations import grouped, independent, real, real_series, series
 from scipy.stats import t
+from sklearn.base import is_regressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import get_scorer
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import cvreport
 
@@ -24,11 +26,17 @@ MODELS = {
     "logistic": LogisticRegression(**reference.CONVERGED),
     "ridge": Ridge(),
     "tree": DecisionTreeClassifier(random_state=0),
+    "knn": KNeighborsClassifier(),
+    "regression tree": DecisionTreeRegressor(random_state=0),
 }
 CELLS = {
     "binary, 60 rows": ("logistic", independent(60, "binary")),
     "binary, 1,000 rows": ("logistic", independent(1000, "binary")),
     "binary, tree, 200 rows": ("tree", independent(200, "binary")),
+    "binary, tree, 60 rows": ("tree", independent(60, "binary")),
+    "binary, neighbours, 100 rows": ("knn", independent(100, "binary")),
+    "no signal, 100 rows": ("logistic", independent(100, "binary", strength=0)),
+    "regression, tree, 100 rows": ("regression tree", independent(100, "normal")),
     "imbalanced 5%, 400 rows": ("logistic", independent(400, "binary", offset=-3.8)),
     "near-perfect, 200 rows": ("logistic", independent(200, "binary", strength=12)),
     "4 classes, 300 rows": ("logistic", independent(300, "multiclass")),
@@ -42,15 +50,15 @@ CELLS = {
     "series, 400 steps": ("ridge", series(400, "normal")),
     "binary series, 600 steps": ("logistic", series(600, "binary")),
     "drifting series, 600 steps": ("ridge", series(600, "normal", drift=2)),
-    "diamonds: price": ("ridge", real("ggplot2", "diamonds", "price", "carat cut color clarity depth", 500)),
-    "diamonds: cut, 5 classes": ("logistic", real("ggplot2", "diamonds", "cut", "carat depth table price", 500)),
-    "CPS1988: wage": ("ridge", real("AER", "CPS1988", "wage", "education experience region parttime", 500)),
-    "HI: insured": ("logistic", real("Ecdat", "HI", "whi", "whrswk hhi education experience husby", 300, "yes")),
-    "Fertility2: more children": ("tree", real("AER", "Fertility2", "morekids", "age afam hispanic work", 500, "yes")),
-    "nassCDS: dead, 5%": ("logistic", real("DAAG", "nassCDS", "dead", "dvcat seatbelt frontal ageOFocc", 600, "dead")),
-    "Chem97: score, 40 schools": ("ridge", real("mlmRev", "Chem97", "score", "gender age gcsescore", 40, group="school")),
-    "nlswork: wage, 60 women": ("ridge", real("sampleSelection", "nlswork", "ln_wage", "grade ttl_exp tenure south", 60, group="idcode")),
-    "Chicago: riders, 730 days": ("ridge", real_series("modeldata", "Chicago", "ridership", "Clark_Lake Austin Belmont temp", 730)),
+    "diamonds: price": ("ridge", real("ggplot2", "diamonds", "price", ("carat cut color clarity depth"), 500)),
+    ("diamonds: cut, 5 classes"): ("logistic", real("ggplot2", "diamonds", "cut", "carat depth table price", 500)),
+    "CPS1988: wage": ("ridge", real("AER", "CPS1988", "wage", ("education experience region parttime"), 500)),
+    "HI: insured": ("logistic", real("Ecdat", "HI", "whi", ("whrswk hhi education experience husby"), 300, "yes")),
+    ("Fertility2: more children"): ("tree", real("AER", "Fertility2", "morekids", "age afam hispanic work", 500, "yes")),
+    "nassCDS: dead, 5%": ("logistic", real("DAAG", "nassCDS", "dead", ("dvcat seatbelt frontal ageOFocc"), 600, "dead")),
+    ("Chem97: score, 40 schools"): ("ridge", real("mlmRev", "Chem97", "score", "gender age gcsescore", 40, group="school")),
+    "nlswork: wage, 60 women": ("ridge", real("sampleSelection", "nlswork", "ln_wage", ("grade ttl_exp tenure south"), 60, group="idcode")),
+    "Chicago: riders, 730 days": ("ridge", real_series("modeldata", "Chicago", "ridership", ("Clark_Lake Austin Belmont temp"), 730)),
 }  # fmt: skip
 # Two models that see x0 or x1 alone are equally good in these.
 TIES = {
@@ -66,19 +74,21 @@ TIES = {
 
 
 def study(sample, models, seed, every_strategy=True):
+    kind = models[0]["type"]
+    task = "regression" if is_regressor(MODELS[kind]) else "classification"
     dataset = {"target": "y", "features": [name for name in sample if name not in "ygt"]}
     if "g" in sample:
         dataset["group"], strategies = "g", ["group_kfold"]
     elif "t" in sample:
         dataset["time"], strategies = "t", ["time_series_split"]
     else:
-        kind = "kfold" if models[0]["type"] == "ridge" else "stratified_kfold"
-        strategies = [{"type": kind, "name": "5-fold"}]
+        folds = "kfold" if task == "regression" else "stratified_kfold"
+        strategies = [{"type": folds, "name": "5-fold"}]
         if every_strategy:
-            strategies += ["holdout", {"type": kind, "name": "5-fold x 3", "repeats": 3}]
-            has_shortcut = models[0]["type"] == "ridge" or sample["y"].nunique() == 2
-            strategies += ["leave_one_out"] * (has_shortcut and models[0]["type"] != "tree")
-    task = "regression" if models[0]["type"] == "ridge" else "classification"
+            strategies += ["holdout", {"type": folds, "name": "5-fold x 3", "repeats": 3}]
+            has_shortcut = kind == "ridge" or (kind == "logistic" and sample["y"].nunique() == 2)
+            strategies += ["leave_one_out"] * (has_shortcut or len(sample) <= 100)
+    models = [{"name": kind, **model, "type": kind.split()[-1]} for model in models]
     spec = {"dataset": {**dataset, "task": task}, "models": models, "strategies": strategies}
     # The intervals are under test here, so the leak checks must not withhold them.
     accept = ["hidden-group", "target-leak", "duplicate-rows"]
@@ -133,7 +143,9 @@ def coverage_records(cell, replicate):
                     "nadeau_bengio": np.nan
                     if spread is None or test < 5
                     else 2 * t.ppf(0.975, splits - 1) * spread * np.sqrt(1 / splits + test / train),
-                    "client": float(expected["low"] <= seen <= expected["high"]) if has_range else np.nan,
+                    "client": float(expected["low"] <= seen <= expected["high"])
+                    if has_range
+                    else np.nan,
                 }
 
 
@@ -141,7 +153,9 @@ def names_a_false_winner(cell, replicate):
     kind, draw = TIES[cell]
     sample, _ = draw(np.random.default_rng([zlib.crc32(cell.encode()), replicate, 1]))
     models = [{"type": kind, "name": name, "features": [name]} for name in ("x0", "x1")]
-    return not study(sample, models, replicate, every_strategy=False).to_dict()["verdict"]["tied_with"]
+    return not study(sample, models, replicate, every_strategy=False).to_dict()["verdict"][
+        "tied_with"
+    ]
 
 
 def coverage(cells, replicates, jobs=1):
@@ -176,10 +190,18 @@ def report(records):
     summary = {"covered": ["mean", "min"], "caveat": "mean", "presented": "mean", "ratio": "mean"}
     print(headline.groupby("strategy").agg(summary).round(3).to_string(), end="\n\n")
     print(cells.groupby("metric").agg(summary).round(3).to_string(), end="\n\n")
-    print(cells[~cells["headline"] & (cells["covered"] < 0.88)].groupby(["cell", "metric"])[["covered", "caveat", "presented"]].mean().round(3).to_string(), end="\n\n")
+    print(
+        cells[~cells["headline"] & (cells["covered"] < 0.88)]
+        .groupby(["cell", "metric"])[["covered", "caveat", "presented"]]
+        .mean()
+        .round(3)
+        .to_string(),
+        end="\n\n",
+    )
     for name, part in (("headline metrics", headline), ("all default metrics", cells)):
         print(
-            f"{name}: coverage {part['covered'].mean():.1%}, worst cell {part['covered'].min():.1%}, "
+            f"{name}: coverage {part['covered'].mean():.1%}, worst cell "
+            f"{part['covered'].min():.1%}, "
             f"width over Nadeau-Bengio's {part['ratio'].mean():.2f}"
         )
     print(f"range on {NEW_ROWS} new rows: coverage {headline['client'].mean():.1%}")

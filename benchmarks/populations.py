@@ -41,7 +41,9 @@ def grouped(groups, size, kind, unequal=False):
     def part(generator, count):
         sizes = np.ceil(size * generator.lognormal(-0.5, 1, count)) if unequal else size
         group = np.repeat(np.arange(count), np.asarray(sizes, dtype=int))
-        x = (generator.normal(size=(count, 6))[group] + generator.normal(size=(len(group), 6))) * 0.7
+        x = (
+            generator.normal(size=(count, 6))[group] + generator.normal(size=(len(group), 6))
+        ) * 0.7
         signal = x[:, 0] + x[:, 1] + generator.normal(size=count)[group]
         return _frame(x, _target(generator, signal, kind), g=group)
 

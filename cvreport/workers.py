@@ -40,7 +40,7 @@ def cores() -> int:
 
 def can_fork() -> bool:
     chosen = os.environ.get("CVREPORT_START_METHOD") or multiprocessing.get_start_method(True)
-    return sys.platform == "linux" and chosen in (None, "fork")
+    return sys.platform == "linux" and chosen not in ("spawn", "forkserver")
 
 
 class Pool(Generic[Task, Answer]):

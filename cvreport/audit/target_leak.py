@@ -11,6 +11,7 @@ from cvreport.words import code, names, yaml_word
 # Shares of the baseline's error left by one column: (a leak outright, a leak if it towers).
 _LIMITS = {"classification": (0.02, 0.15), "regression": (0.002, 0.03)}
 _TOWERS = 5
+_ENOUGH_ROWS = 500
 _MIX_LIMIT = 0.001
 _FEWEST_MINORITY = 8
 _MOST_MIXED = 300
@@ -35,7 +36,9 @@ def _look(probe: Probe) -> Answer:
     errors = {name: _error_alone(probe, name, rows, y, folds) for name in probe.features}
     suspects = [name for name, error in errors.items() if error <= notable * naive]
     leaks = [name for name in suspects if errors[name] <= outright * naive]
-    if suspects and not leaks and len(probe.features) - len(suspects) >= 2:
+    # Where several columns each nearly suffice in a small table, the task is just easy.
+    stands_out = len(suspects) == 1 or (suspects and len(rows) >= _ENOUGH_ROWS)
+    if stands_out and not leaks and len(probe.features) - len(suspects) >= 2:
         others = probe.trial(rows, folds, without=suspects).unexplained
         leaks = [name for name in suspects if others > max(0.2, _TOWERS * errors[name] / naive)]
     if not leaks:

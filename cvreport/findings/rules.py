@@ -68,8 +68,7 @@ def _no_skill(study: Study) -> Answer:
 def overfits(study: Study, score: Score) -> bool:
     """A wide train-test gap counts only with evidence that it costs something."""
     estimate = score[study.headline]
-    apparent = study.headline.sign * (estimate.train - study.baseline.value)
-    lost = estimate.gap / apparent if apparent > 0 else 0
+    lost = estimate.lost_skill(study.baseline.value)
     if estimate.low <= estimate.train <= estimate.high or not lost > _OVERFIT_LOST_SKILL:
         return False
     has_no_skill = study.skills[score.model].value <= 0

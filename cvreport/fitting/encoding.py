@@ -38,7 +38,7 @@ class Columns:
                 columns.levels.append(levels)
             elif is_date(column):
                 days = (column - pd.Timestamp(0)) / pd.Timedelta(days=1)
-                parts = (days, column.dt.month, column.dt.weekday, column.dt.hour)
+                parts = (days, column.dt.month, column.dt.day_of_week, column.dt.hour)
                 columns.numbers.extend(part.to_numpy(dtype=float) for part in parts)
             else:
                 columns.numbers.append(column.to_numpy())

@@ -15,12 +15,12 @@ from cvreport.fitting.progress import Listener, Tracker
 from cvreport.fitting.shortcuts.shortcut import applies
 from cvreport.fitting.workshop import SHORTCUT_JOBS, Job, Workshop
 from cvreport.splits.splits import Splits
-from cvreport.workers import Died, Pool, cores
+from cvreport.workers import Died, Pool, can_fork, cores
 
 _Name = TypeVar("_Name")
 _ALL_TRAIN_SCORES_UP_TO = 200
 _SAMPLED_TRAIN_SCORES = 50
-_TINY_SECONDS = 0.25
+_FORK_SECONDS, _SPAWN_SECONDS = 0.25, 3.0  # of work, below which workers do not pay
 _LONG_SECONDS = 5.0
 
 
@@ -125,7 +125,8 @@ def _run(
     workshop.threads = available if is_one_long_fit else 1
     # Other people's code always gets a process of its own, which it may crash.
     is_trusted = all(workshop.recipes[job.recipe].is_preset for job in jobs)
-    if is_trusted and sum(seconds) < _TINY_SECONDS:
+    start_up = _FORK_SECONDS if can_fork() else _SPAWN_SECONDS
+    if is_trusted and (sum(seconds) if workers > 1 else max(seconds)) < start_up:
         yield from enumerate(map(workshop, jobs))
         return
     # OpenMP can hang in a forked process that uses more than one thread.

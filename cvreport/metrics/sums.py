@@ -133,8 +133,11 @@ def relative_error(outcomes: Outcomes) -> Floats:
 
 
 def _proba_of_truth(outcomes: Outcomes) -> Floats:
-    assert outcomes.said.proba is not None
-    return outcomes.said.proba[np.arange(len(outcomes)), outcomes.truth]
+    proba = outcomes.said.proba
+    assert proba is not None
+    if outcomes.classes == 2:  # scikit-learn's scorers read only this column
+        return np.where(outcomes.truth == 1, proba[:, 1], 1 - proba[:, 1])
+    return proba[np.arange(len(outcomes)), outcomes.truth]
 
 
 def log_loss(outcomes: Outcomes) -> Floats:

@@ -100,7 +100,9 @@ def _read(draft: _Draft) -> Sheet:
     except Refused as refused:
         if refused.problems[0].key != ("dataset", "ragged") or "ragged" in draft.dataset:
             raise
-        draft.propose("ragged", "skip", f"In the file, {refused.problems[0].message.partition(':')[0]}.")
+        draft.propose(
+            "ragged", "skip", f"In the file, {refused.problems[0].message.partition(':')[0]}."
+        )
         return read_sheet(draft.options(), Path.cwd())
 
 

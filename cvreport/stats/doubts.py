@@ -5,12 +5,12 @@ from typing import Literal
 
 import numpy as np
 
+from cvreport.arrays import Floats
 from cvreport.metrics.metric import Metric, Outcomes
-from cvreport.stats.intervals import Spread
-from cvreport.stats.units import Units
 from cvreport.words import percent
 
-_HEAVY_SHARE = 0.25
+_WORSENING = -0.85  # a correlation of score with time
+_HEAVY_SPREAD = 2.2  # the losses' deviation over their mean; 1.4 for squared normal errors
 
 
 @dataclass(frozen=True)
@@ -19,15 +19,18 @@ class Doubt:
     because: str
 
 
-def doubt_about(metric: Metric, outcomes: Outcomes, units: Units, spread: Spread) -> Doubt | None:
-    if units.noun == "period":
-        by_period = metric.each(outcomes, units.of_outcome, units.count) * metric.sign
-        if by_period.std() > 0 and np.corrcoef(by_period, np.arange(units.count))[0, 1] < -0.85:
-            return Doubt("drift", "the score gets worse from period to period")
-    if metric.row_loss and not outcomes.classes and units.distinct_rows >= 50:
+def doubt_about(metric: Metric, outcomes: Outcomes, periods: Floats | None) -> Doubt | None:
+    if periods is not None and periods.std() > 1e-9 * np.abs(periods).max():
+        trend = np.corrcoef(metric.sign * periods, np.arange(len(periods)))[0, 1]
+        if trend < _WORSENING:
+            return Doubt("drift", "the score tends to get worse from period to period")
+    if metric.row_loss and not outcomes.classes:
         losses = metric.row_loss(outcomes) * outcomes.weights
-        worst = max(1, len(losses) // 100)
-        share = np.partition(losses, -worst)[-worst:].sum() / max(losses.sum(), 1e-300)
-        if share > _HEAVY_SHARE:
-            return Doubt("heavy-tails", f"the worst 1% of rows make {percent(share)} of the error")
+        if losses.std() > _HEAVY_SPREAD * losses.mean():
+            worst = -(-len(losses) // 20)
+            share = percent(np.partition(losses, -worst)[-worst:].sum() / losses.sum())
+            return Doubt(
+                "heavy-tails",
+                f"the worst {percent(worst / len(losses))} of rows make {share} of the error",
+            )
     return None

@@ -15,7 +15,7 @@ from cvreport.metrics.metric import Metric, Outcomes
 from cvreport.plan.schemes import Scheme
 from cvreport.splits.splits import Splits
 from cvreport.stats.doubts import Doubt, doubt_about
-from cvreport.stats.intervals import FOLD_DEPENDENCE, Spread, interval
+from cvreport.stats.intervals import Spread, dependence, interval
 from cvreport.stats.units import FEWEST_UNITS, Units
 from cvreport.table.table import Table
 from cvreport.words import count
@@ -52,6 +52,11 @@ class Estimate:
         """How much better the score is on training rows."""
         return self.metric.sign * (self.train - self.value)
 
+    def lost_skill(self, guess: float) -> float:
+        """The share of its training lead over guessing that does not carry to new rows."""
+        lead = self.metric.sign * (self.train - guess)
+        return self.gap / lead if lead > 0 else 0.0
+
 
 @dataclass(frozen=True)
 class Score:
@@ -82,6 +87,7 @@ def score(
     units: Units,
     table: Table,
     metrics: Sequence[Metric],
+    guessing: Score | None = None,
 ) -> Score:
     splits = scheme.splits
     outcomes = Outcomes.of(table, splits.test.rows, predictions.said)
@@ -93,7 +99,9 @@ def score(
             reason = f"{len(predictions.errors):,} of {count(len(splits), 'fit')} failed"
             estimates[metric.name] = replace(blank, reason=reason)
         else:
-            estimates[metric.name] = _estimate(blank, outcomes, units)
+            estimates[metric.name] = _estimate(
+                blank, outcomes, units, guessing[metric].value if guessing else math.nan
+            )
     return Score(recipe, scheme, predictions, outcomes, units, estimates)
 
 
@@ -106,7 +114,7 @@ def _fold_scores(metric: Metric, outcomes: Outcomes, splits: Splits) -> Floats:
     return np.concatenate(scores)
 
 
-def _estimate(blank: Estimate, outcomes: Outcomes, units: Units) -> Estimate:
+def _estimate(blank: Estimate, outcomes: Outcomes, units: Units, guess: float) -> Estimate:
     metric = blank.metric
     pooled = metric.pooled(outcomes)
     if math.isnan(pooled):
@@ -118,9 +126,17 @@ def _estimate(blank: Estimate, outcomes: Outcomes, units: Units) -> Estimate:
     spread = spread_of(metric, outcomes, units)
     if isinstance(spread, str):
         return replace(found, reason=spread)
+    periods = (
+        metric.each(outcomes, units.of_outcome, units.count) if units.noun == "period" else None
+    )
+    spread = replace(
+        spread,
+        inflation=dependence(units.noun, found.lost_skill(guess)),
+        latest=math.nan if periods is None else float(periods[-1]),
+    )
     low, high = interval(metric, value, spread)
     return replace(
-        found, low=low, high=high, spread=spread, doubt=doubt_about(metric, outcomes, units, spread)
+        found, low=low, high=high, spread=spread, doubt=doubt_about(metric, outcomes, periods)
     )
 
 
@@ -145,8 +161,8 @@ def on_new_rows(estimate: Estimate, units: Units, rows: int) -> tuple[float, flo
     """The range for one test on `rows` new rows, whose own luck adds to the uncertainty."""
     if estimate.spread is None:
         return math.nan, math.nan
-    inflation = FOLD_DEPENDENCE + units.distinct_rows / rows
-    low, high = interval(estimate.metric, estimate.value, estimate.spread, inflation)
+    luck = units.distinct_rows / rows
+    low, high = interval(estimate.metric, estimate.value, estimate.spread, luck)
     if estimate.metric.scale == "share":
         return max(0.0, low - 0.5 / rows), min(1.0, high + 0.5 / rows)
     return low, high

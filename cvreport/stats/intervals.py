@@ -8,8 +8,16 @@ from scipy.special import stdtrit
 from cvreport.arrays import Floats
 from cvreport.metrics.metric import Metric
 
-# Folds share training rows, so they vary more together than the jackknife can see.
-FOLD_DEPENDENCE = 1.5
+# Folds share training rows, so they vary together in a way that the jackknife cannot see.
+# These factors on its variance were chosen by simulation.
+_DEPENDENCE = {"row": 1.25, "group": 1.6, "period": 2.0}
+_MOST_DEPENDENCE = 2.0
+
+
+def dependence(unit: str, lost_skill: float) -> float:
+    """Folds depend on each other most when a model's training skill does not carry to new rows."""
+    least = _DEPENDENCE[unit]
+    return least + (_MOST_DEPENDENCE - least) * min(max(lost_skill, 0), 1)
 
 
 @dataclass(frozen=True)
@@ -18,6 +26,8 @@ class Spread:
 
     without_each: Floats
     evidence: float = math.inf  # the rows that bear on the score
+    inflation: float = 1.0
+    latest: float = math.nan  # the score of the last period, in time-ordered data
 
     @property
     def variance(self) -> float:
@@ -37,9 +47,16 @@ class Spread:
         return float(stdtrit(len(self.without_each) - 1 if bounded else self.freedom, 0.975))
 
 
-def interval(
-    metric: Metric, value: float, spread: Spread, inflation: float = FOLD_DEPENDENCE
-) -> tuple[float, float]:
+def interval(metric: Metric, value: float, spread: Spread, luck: float = 0) -> tuple[float, float]:
+    """`luck` is the variance of a later test's own draw, as a multiple of the jackknife's."""
+    low, high = _around(metric, value, spread, spread.inflation + luck)
+    if metric.sign * spread.latest < metric.sign * value:  # the future may resemble it most
+        ends = _around(metric, spread.latest, spread, spread.inflation + luck)
+        return min(low, ends[0]), max(high, ends[1])
+    return low, high
+
+
+def _around(metric: Metric, value: float, spread: Spread, inflation: float) -> tuple[float, float]:
     variance, most_rows = inflation * spread.variance, spread.evidence / inflation
     if metric.scale == "share":
         return _wilson(value, variance, most_rows, spread.quantile(bounded=True))

@@ -80,13 +80,15 @@ class Study:
 
 def measure(plan: Plan, predictions: Mapping[tuple[str, str | int], Predictions]) -> Study:
     table, seed = plan.table, plan.spec.seed
-    scores, guessing = {}, {}
+    scores: dict[tuple[str, str], Score] = {}
+    guessing: dict[str, Score] = {}
     for scheme in plan.schemes:
         units = units_of(scheme.splits.test.rows, table, scheme.forward, scheme.whole_groups, seed)
-        for recipe in plan.recipes:
-            key = recipe.name, scheme.name
-            scores[key] = score(recipe, scheme, predictions[key], units, table, plan.metrics)
-        guessing[scheme.name] = _guessing(scores[plan.recipes[-1].name, scheme.name], plan)
+        for recipe in (plan.recipes[-1], *plan.recipes[:-1]):
+            key, guess = (recipe.name, scheme.name), guessing.get(scheme.name)
+            scores[key] = score(recipe, scheme, predictions[key], units, table, plan.metrics, guess)
+            guessing[scheme.name] = guess or _guessing(scores[key], plan)
+    scores = {(r.name, s.name): scores[r.name, s.name] for s in plan.schemes for r in plan.recipes}
 
     rivals = [r for r in plan.recipes if not r.is_baseline] or plan.recipes
     quoted = [scores[recipe.name, plan.quoted.name] for recipe in rivals]

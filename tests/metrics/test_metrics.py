@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+import reference
+from helpers import FEATURES, assert_equals_scikit_learn, entry, mixed_table, run
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import metrics as sk
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import KFold, LeaveOneOut, cross_val_predict
+
+from cvreport.metrics.catalog import METRICS
+from cvreport.metrics.metric import Outcomes, Outputs
+
+FOLDS = KFold(5, shuffle=True, random_state=0)
+LOGISTIC = LogisticRegression(**reference.CONVERGED)
+
+
+def names_for(task):
+    return [
+        name
+        for name, metric in METRICS.items()
+        if (metric.task == "regression") == (task == "regression")
+    ]
+
+
+def expected(name, outcomes):
+    truth, said, weights = outcomes.truth, outcomes.said, {"sample_weight": outcomes.weights}
+    positive = outcomes.positive
+    if name in ("roc_auc", "average_precision"):
+        labels = range(outcomes.classes) if positive is None else [positive]
+        return np.mean(
+            [getattr(sk, f"{name}_score")(truth == c, said.proba[:, c], **weights) for c in labels]
+        )
+    if name in ("precision", "recall", "f1"):
+        how = {"average": "macro"} if positive is None else {"pos_label": positive}
+        return getattr(sk, f"{name}_score")(truth, said.value, zero_division=0, **how, **weights)
+    function = sk.get_scorer(reference.scorer(name))._score_func
+    return function(truth, said.proba if name in ("log_loss", "brier") else said.value, **weights)
+
+
+@pytest.mark.parametrize("name", METRICS)
+@given(seed=st.integers(0, 10**6), classes=st.integers(2, 4))
+def test_parts_and_reweighting_equal_scikit_learn(name, seed, classes):
+    generator, rows = np.random.default_rng(seed), 36
+    weights, parts = generator.uniform(0.2, 3, rows), np.arange(rows) // 12
+    if METRICS[name].task == "regression":
+        truth = 1e4 + generator.normal(size=rows)
+        outcomes = Outcomes(Outputs(truth + generator.normal(size=rows)), truth, weights)
+    else:
+        proba = generator.multinomial(8, np.full(classes, 1 / classes), rows) / 8  # with ties
+        positive = seed % 2 if classes == 2 else None
+        outcomes = Outcomes(
+            Outputs(proba.argmax(1), proba), np.arange(rows) % classes, weights, classes, positive
+        )
+    each = [expected(name, outcomes.take(parts == part)) for part in range(3)]
+    np.testing.assert_allclose(METRICS[name].each(outcomes, parts, 3), each, 1e-9, 1e-12)
+    resampled = outcomes.take(np.arange(rows).repeat(np.array([2, 0, 1])[parts]))
+    ours = METRICS[name].reweighted(outcomes, parts, np.array([[2.0, 0, 1]]))
+    np.testing.assert_allclose(ours, [expected(name, resampled)], 1e-9, 1e-12)
+
+
+@pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
+def test_every_metric_and_a_named_scorer_equal_cross_validate(task):
+    table = mixed_table(task)
+    kind, model = ("ridge", Ridge()) if task == "regression" else ("logistic", LOGISTIC)
+    own = ["neg_median_absolute_error"] if task == "regression" else ["f1_weighted", "roc_auc_ovo"]
+    # For several classes, its scorer ranks by decision scores and ours by probabilities.
+    ours = [n for n in names_for(task) if (n, task) != ("average_precision", "multiclass")]
+    result = run(table, kind, metrics=ours + own)
+    assert_equals_scikit_learn(
+        result, kind, reference.pipeline(table[FEATURES], model), table, FOLDS
+    )
+    scored = entry(result)["metrics"][own[0]]
+    assert scored["low"] < scored["estimate"] < scored["high"]
+
+
+def test_leave_one_out_pools_what_one_row_cannot_score():
+    table = mixed_table("regression", 40)
+    said = cross_val_predict(
+        reference.pipeline(table[FEATURES], Ridge()), table[FEATURES], table["y"], cv=LeaveOneOut()
+    )
+    scores = entry(run(table, "ridge", "leave_one_out"))["metrics"]
+    assert scores["rmse"]["estimate"] == pytest.approx(sk.root_mean_squared_error(table["y"], said))
+    assert scores["r2"]["estimate"] == pytest.approx(sk.r2_score(table["y"], said))
+    assert scores["r2"]["fold_mean"] is None and scores["r2"]["reason"]
+
+    table = mixed_table(rows=40)
+    pipeline, y = reference.pipeline(table[FEATURES], LOGISTIC), table["y"] == "yes"
+    proba = cross_val_predict(
+        pipeline, table[FEATURES], y, cv=LeaveOneOut(), method="predict_proba"
+    )[:, 1]
+    result = run(table, "logistic", "leave_one_out", metrics=["roc_auc", "recall"])
+    assert entry(result)["metrics"]["roc_auc"]["estimate"] == pytest.approx(
+        sk.roc_auc_score(y, proba)
+    )
+    assert entry(result)["metrics"]["recall"]["estimate"] == pytest.approx(
+        sk.recall_score(y, proba > 0.5)
+    )
+    assert result.to_dict()["verdict"]["baseline"] == 0.5
+
+
+def test_what_is_undefined_is_null_with_a_reason():
+    scores = entry(run(mixed_table(), "svm"))["metrics"]
+    assert scores["roc_auc"]["estimate"] > 0.7
+    assert (scores["log_loss"]["estimate"], scores["log_loss"]["reason"]) == (
+        None,
+        "the model gives no probabilities",
+    )
+    table = mixed_table("regression")
+    table.loc[0, "y"] = 0
+    result = run(table, "ridge", metrics=["mape", "mae"])
+    assert "target is 0" in entry(result)["metrics"]["mape"]["reason"]
+    assert result.to_dict()["verdict"]["metric"] == "mae"
