@@ -50,16 +50,50 @@ CELLS = {
     "series, 400 steps": ("ridge", series(400, "normal")),
     "binary series, 600 steps": ("logistic", series(600, "binary")),
     "drifting series, 600 steps": ("ridge", series(600, "normal", drift=2)),
-    "diamonds: price": ("ridge", real("ggplot2", "diamonds", "price", ("carat cut color clarity depth"), 500)),
-    ("diamonds: cut, 5 classes"): ("logistic", real("ggplot2", "diamonds", "cut", "carat depth table price", 500)),
-    "CPS1988: wage": ("ridge", real("AER", "CPS1988", "wage", ("education experience region parttime"), 500)),
-    "HI: insured": ("logistic", real("Ecdat", "HI", "whi", ("whrswk hhi education experience husby"), 300, "yes")),
-    ("Fertility2: more children"): ("tree", real("AER", "Fertility2", "morekids", "age afam hispanic work", 500, "yes")),
-    "nassCDS: dead, 5%": ("logistic", real("DAAG", "nassCDS", "dead", ("dvcat seatbelt frontal ageOFocc"), 600, "dead")),
-    ("Chem97: score, 40 schools"): ("ridge", real("mlmRev", "Chem97", "score", "gender age gcsescore", 40, group="school")),
-    "nlswork: wage, 60 women": ("ridge", real("sampleSelection", "nlswork", "ln_wage", ("grade ttl_exp tenure south"), 60, group="idcode")),
-    "Chicago: riders, 730 days": ("ridge", real_series("modeldata", "Chicago", "ridership", ("Clark_Lake Austin Belmont temp"), 730)),
-}  # fmt: skip
+    "diamonds: price": (
+        "ridge",
+        real("ggplot2", "diamonds", "price", ("carat cut color clarity depth"), 500),
+    ),
+    ("diamonds: cut, 5 classes"): (
+        "logistic",
+        real("ggplot2", "diamonds", "cut", "carat depth table price", 500),
+    ),
+    "CPS1988: wage": (
+        "ridge",
+        real("AER", "CPS1988", "wage", ("education experience region parttime"), 500),
+    ),
+    "HI: insured": (
+        "logistic",
+        real("Ecdat", "HI", "whi", ("whrswk hhi education experience husby"), 300, "yes"),
+    ),
+    ("Fertility2: more children"): (
+        "tree",
+        real("AER", "Fertility2", "morekids", "age afam hispanic work", 500, "yes"),
+    ),
+    "nassCDS: dead, 5%": (
+        "logistic",
+        real("DAAG", "nassCDS", "dead", ("dvcat seatbelt frontal ageOFocc"), 600, "dead"),
+    ),
+    ("Chem97: score, 40 schools"): (
+        "ridge",
+        real("mlmRev", "Chem97", "score", "gender age gcsescore", 40, group="school"),
+    ),
+    "nlswork: wage, 60 women": (
+        "ridge",
+        real(
+            "sampleSelection",
+            "nlswork",
+            "ln_wage",
+            ("grade ttl_exp tenure south"),
+            60,
+            group="idcode",
+        ),
+    ),
+    "Chicago: riders, 730 days": (
+        "ridge",
+        real_series("modeldata", "Chicago", "ridership", ("Clark_Lake Austin Belmont temp"), 730),
+    ),
+}
 # Two models that see x0 or x1 alone are equally good in these.
 TIES = {
     "binary, 200 rows": ("logistic", independent(200, "binary")),

@@ -27,14 +27,61 @@ class Job:
 ENSEMBLES = ["logistic", "random_forest", "gradient_boosting"]
 TEN_SPLITS = ["stratified_kfold", {"type": "shuffle_split", "splits": 5}]
 JOBS = {
-    "skore": Job((((("Churn, 3 models, 10 splits, full report")))), "churn", ENSEMBLES, TEN_SPLITS, BINARY, 2, "skore", True),
+    "skore": Job(
+        ("Churn, 3 models, 10 splits, full report"),
+        "churn",
+        ENSEMBLES,
+        TEN_SPLITS,
+        BINARY,
+        2,
+        "skore",
+        True,
+    ),
     "ensembles": Job("The same, `diagnostics: false`", "churn", ENSEMBLES, TEN_SPLITS, BINARY, 1.5),
-    "light": Job((((("Churn, logistic, tree and kNN, 21 splits")))), "churn", ["logistic", "tree", "knn"], ["holdout", "kfold", "stratified_kfold", "shuffle_split"], BINARY, 2),
-    "loo": Job((((("Leave-one-out logistic, 5,000 rows")))), "churn", ["logistic"], ["leave_one_out"], BINARY, 50, sampled_splits=300),
-    "pairs": Job((((("Leave-2-out ridge, 300 rows")))), "small", ["ridge"], ["leave_p_out"], ERRORS, 100, sampled_splits=1500),
-    "series": Job((((("One-step blocked series, ridge, 10,000 steps")))), "series", ["ridge"], [{"type": "blocked_time_series", "window": 250}], ERRORS, 30, sampled_splits=1500),
-    "million": Job((((("1 million rows by 20, logistic and boosting")))), "million", ["logistic", "gradient_boosting"], ["kfold"], BINARY, 1.3),
-}  # fmt: skip
+    "light": Job(
+        ("Churn, logistic, tree and kNN, 21 splits"),
+        "churn",
+        ["logistic", "tree", "knn"],
+        ["holdout", "kfold", "stratified_kfold", "shuffle_split"],
+        BINARY,
+        2,
+    ),
+    "loo": Job(
+        ("Leave-one-out logistic, 5,000 rows"),
+        "churn",
+        ["logistic"],
+        ["leave_one_out"],
+        BINARY,
+        50,
+        sampled_splits=300,
+    ),
+    "pairs": Job(
+        ("Leave-2-out ridge, 300 rows"),
+        "small",
+        ["ridge"],
+        ["leave_p_out"],
+        ERRORS,
+        100,
+        sampled_splits=1500,
+    ),
+    "series": Job(
+        ("One-step blocked series, ridge, 10,000 steps"),
+        "series",
+        ["ridge"],
+        [{"type": "blocked_time_series", "window": 250}],
+        ERRORS,
+        30,
+        sampled_splits=1500,
+    ),
+    "million": Job(
+        ("1 million rows by 20, logistic and boosting"),
+        "million",
+        ["logistic", "gradient_boosting"],
+        ["kfold"],
+        BINARY,
+        1.3,
+    ),
+}
 
 
 def make_table(name):

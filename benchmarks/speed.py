@@ -27,7 +27,7 @@ RUNS = int(os.environ.get("RUNS", "3"))
 
 
 def timed(command, exits=(0,), watch_memory=False):
-    """Seconds, and the peak megabytes of the process and its children, shared pages counted once."""
+    """Seconds, and peak megabytes over all its processes, with shared pages counted once."""
     start, peak = time.perf_counter(), 0
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while watch_memory and process.poll() is None:

@@ -14,7 +14,7 @@ from cvreport.table.table import Table
 
 _FEWEST_ROWS = 20
 _FEWEST_GROUPS = 6
-_ENOUGH_TEST_ROWS = 10_000
+_ENOUGH_TEST_ROWS = 3000  # larger tables halve fewer folds
 
 
 @dataclass(frozen=True)

@@ -53,19 +53,101 @@ class Smoothed(GaussianNB):
 @pytest.mark.parametrize(
     ("task", "options", "model", "steps"),
     [
-        ("binary", {"type": ("lightgbm.LGBMClassifier"), "params": {"n_estimators": 9}}, LGBMClassifier(n_estimators=9, random_state=0, verbose=-1, n_jobs=1), []),
-        ("binary", {"type": ("xgboost.XGBClassifier"), "params": {"n_estimators": 9}}, XGBClassifier(n_estimators=9, random_state=0, n_jobs=1), []),
-        ("binary", {"type": ("mine.Smoothed"), "params": {"amount": 2}}, GaussianNB(var_smoothing=2), []),
-        ("binary", {"type": ("sklearn.calibration.CalibratedClassifierCV"), "params": {"estimator": {"type": "svm"}}}, CalibratedClassifierCV(SVC()), []),
-        ("binary", {"type": ("sklearn.ensemble.StackingClassifier"), "params": {"estimators": [["a", TREE], {"type": "naive_bayes"}]}}, StackingClassifier([("a", STUMP), ("b", GaussianNB())]), []),
-        ("binary", {"type": "logistic", "threshold": 0.3}, ms.FixedThresholdClassifier(LOGISTIC, threshold=0.3, response_method=("predict_proba")), []),
-        ("binary", {"type": "logistic", "params": {("class_weight"): {"yes": 4}}}, LogisticRegression(class_weight={1: 4}, **reference.CONVERGED), []),
-        ("binary", {"type": "logistic", "steps": [("imblearn.over_sampling.SMOTE")]}, LOGISTIC, [SMOTE(random_state=0)]),
-        ("regression", {"type": "ridge", "steps": [{"type": ("sklearn.feature_selection.SelectKBest"), "params": {"k": 3, "score_func": "f_regression"}}]}, Ridge(), [SelectKBest(f_regression, k=3)]),
-        ("regression", {"type": ("sklearn.compose.TransformedTargetRegressor"), "params": {"regressor": {"type": "ridge"}, "func": "numpy.log", "inverse_func": "numpy.exp"}}, TransformedTargetRegressor(Ridge(), func=np.log, inverse_func=np.exp), []),
+        (
+            "binary",
+            {"type": ("lightgbm.LGBMClassifier"), "params": {"n_estimators": 9}},
+            LGBMClassifier(n_estimators=9, random_state=0, verbose=-1, n_jobs=1),
+            [],
+        ),
+        (
+            "binary",
+            {"type": ("xgboost.XGBClassifier"), "params": {"n_estimators": 9}},
+            XGBClassifier(n_estimators=9, random_state=0, n_jobs=1),
+            [],
+        ),
+        (
+            "binary",
+            {"type": ("mine.Smoothed"), "params": {"amount": 2}},
+            GaussianNB(var_smoothing=2),
+            [],
+        ),
+        (
+            "binary",
+            {
+                "type": ("sklearn.calibration.CalibratedClassifierCV"),
+                "params": {"estimator": {"type": "svm"}},
+            },
+            CalibratedClassifierCV(SVC()),
+            [],
+        ),
+        (
+            "binary",
+            {
+                "type": ("sklearn.ensemble.StackingClassifier"),
+                "params": {"estimators": [["a", TREE], {"type": "naive_bayes"}]},
+            },
+            StackingClassifier([("a", STUMP), ("b", GaussianNB())]),
+            [],
+        ),
+        (
+            "binary",
+            {"type": "logistic", "threshold": 0.3},
+            ms.FixedThresholdClassifier(LOGISTIC, threshold=0.3, response_method=("predict_proba")),
+            [],
+        ),
+        (
+            "binary",
+            {"type": "logistic", "params": {("class_weight"): {"yes": 4}}},
+            LogisticRegression(class_weight={1: 4}, **reference.CONVERGED),
+            [],
+        ),
+        (
+            "binary",
+            {"type": "logistic", "steps": [("imblearn.over_sampling.SMOTE")]},
+            LOGISTIC,
+            [SMOTE(random_state=0)],
+        ),
+        (
+            "regression",
+            {
+                "type": "ridge",
+                "steps": [
+                    {
+                        "type": ("sklearn.feature_selection.SelectKBest"),
+                        "params": {"k": 3, "score_func": "f_regression"},
+                    }
+                ],
+            },
+            Ridge(),
+            [SelectKBest(f_regression, k=3)],
+        ),
+        (
+            "regression",
+            {
+                "type": ("sklearn.compose.TransformedTargetRegressor"),
+                "params": {
+                    "regressor": {"type": "ridge"},
+                    "func": "numpy.log",
+                    "inverse_func": "numpy.exp",
+                },
+            },
+            TransformedTargetRegressor(Ridge(), func=np.log, inverse_func=np.exp),
+            [],
+        ),
     ],
-    ids=["lightgbm", "xgboost", "own", "calibrated", "stacked", "threshold", ("class weight"), "sampler", "selection", "log target"],
-)  # fmt: skip
+    ids=[
+        "lightgbm",
+        "xgboost",
+        "own",
+        "calibrated",
+        "stacked",
+        "threshold",
+        ("class weight"),
+        "sampler",
+        "selection",
+        "log target",
+    ],
+)
 def test_real_models_equal_their_pipelines(task, options, model, steps):
     Path("mine.py").write_text(OWN_MODULE)
     table, metrics = mixed_table(task), ["roc_auc", "f1"] if task == "binary" else ["mae"]

@@ -18,26 +18,50 @@ ROWS = 60
 FOLD = np.arange(ROWS) % 4 - 1
 SAME_AS = [
     ("holdout", ms.StratifiedShuffleSplit(1, test_size=0.2, random_state=SEED)),
-    ({"type": "holdout", ("test_size"): 17, "stratify": False}, ms.ShuffleSplit(1, test_size=17, random_state=SEED)),
+    (
+        {"type": "holdout", ("test_size"): 17, "stratify": False},
+        ms.ShuffleSplit(1, test_size=17, random_state=SEED),
+    ),
     ("kfold", ms.KFold(5, shuffle=True, random_state=SEED)),
     ({"type": "kfold", "folds": 3, "shuffle": False}, ms.KFold(3)),
-    ({"type": "kfold", "folds": 3, ("repeats"): 2}, ms.RepeatedKFold(n_splits=3, n_repeats=2, random_state=SEED)),
+    (
+        {"type": "kfold", "folds": 3, ("repeats"): 2},
+        ms.RepeatedKFold(n_splits=3, n_repeats=2, random_state=SEED),
+    ),
     ("stratified_kfold", ms.StratifiedKFold(5, shuffle=True, random_state=SEED)),
-    ({"type": ("stratified_kfold"), "repeats": 2}, ms.RepeatedStratifiedKFold(n_repeats=2, random_state=SEED)),
+    (
+        {"type": ("stratified_kfold"), "repeats": 2},
+        ms.RepeatedStratifiedKFold(n_repeats=2, random_state=SEED),
+    ),
     ("leave_one_out", ms.LeaveOneOut()),
     ("leave_p_out", ms.LeavePOut(2)),
-    ({"type": ("shuffle_split"), "splits": 4, "test_size": 0.25, "train_size": 0.5}, ms.ShuffleSplit(4, test_size=0.25, train_size=0.5, random_state=SEED)),
-    ({"type": ("shuffle_split"), "splits": 3, "stratify": True}, ms.StratifiedShuffleSplit(3, test_size=0.2, random_state=SEED)),
+    (
+        {"type": ("shuffle_split"), "splits": 4, "test_size": 0.25, "train_size": 0.5},
+        ms.ShuffleSplit(4, test_size=0.25, train_size=0.5, random_state=SEED),
+    ),
+    (
+        {"type": ("shuffle_split"), "splits": 3, "stratify": True},
+        ms.StratifiedShuffleSplit(3, test_size=0.2, random_state=SEED),
+    ),
     ("group_kfold", ms.GroupKFold(5)),
     ({"type": "group_kfold", "shuffle": True}, ms.GroupKFold(5, shuffle=True, random_state=SEED)),
     ({"type": "group_kfold", "folds": 3, "stratify": True}, ms.StratifiedGroupKFold(3)),
     ("leave_one_group_out", ms.LeaveOneGroupOut()),
     ("time_series_split", ms.TimeSeriesSplit(5)),
-    ({"type": ("time_series_split"), "splits": 3, "test_size": 8, "gap": 4}, ms.TimeSeriesSplit(3, test_size=8, gap=4)),
-    ({"type": ("blocked_time_series"), "window": 30, "test_size": 10}, ms.TimeSeriesSplit(3, max_train_size=30, test_size=10)),
+    (
+        {"type": ("time_series_split"), "splits": 3, "test_size": 8, "gap": 4},
+        ms.TimeSeriesSplit(3, test_size=8, gap=4),
+    ),
+    (
+        {"type": ("blocked_time_series"), "window": 30, "test_size": 10},
+        ms.TimeSeriesSplit(3, max_train_size=30, test_size=10),
+    ),
     ({"type": "predefined", "column": "fold"}, ms.PredefinedSplit(FOLD)),
-    ({"type": ("sklearn.model_selection.KFold"), "params": {"shuffle": True}}, ms.KFold(shuffle=True, random_state=SEED)),
-]  # fmt: skip
+    (
+        {"type": ("sklearn.model_selection.KFold"), "params": {"shuffle": True}},
+        ms.KFold(shuffle=True, random_state=SEED),
+    ),
+]
 
 
 def kind_of(strategy):
