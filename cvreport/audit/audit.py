@@ -9,6 +9,7 @@ from cvreport.audit.duplicates import DUPLICATE_ROWS, find_duplicates
 from cvreport.audit.finding import Answer, Check, Checked, Finding, is_accepted, run_checks
 from cvreport.audit.hidden_group import HIDDEN_GROUP
 from cvreport.audit.hidden_time import HIDDEN_TIME
+from cvreport.audit.missing_codes import MISSING_CODE
 from cvreport.audit.probe import Probe
 from cvreport.audit.target_leak import TARGET_LEAK
 from cvreport.table.identifiers import is_free_text, is_identifier
@@ -53,6 +54,7 @@ def _rare_classes(probe: Probe) -> Answer:
 
 
 TABLE_CHECKS = (
+    MISSING_CODE,
     TARGET_LEAK,
     HIDDEN_GROUP,
     HIDDEN_TIME,

@@ -15,7 +15,9 @@ from cvreport.words import count, percent
 
 _LEAST_SHARE = 0.01
 _OVER_CHANCE = 5
-_WORSE = 1.03
+_FEWEST_COPIES = 10
+_MOVES = 0.02  # of the probe's loss
+_MANY = 0.08  # of the rows; another model may gain from so many where the probe does not
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,9 @@ def find_duplicates(probe: Probe) -> Duplicates:
         f"A quick probe model scores {apart.words()} when copies are split up, and "
         f"{together.words()} when they are kept together."
     )
-    moves = together.unexplained > _WORSE * apart.unexplained or copies > 0.1 * len(table)
+    has_copy = np.bincount(identity)[identity[rows]] > 1
+    gain = (together.losses - apart.losses)[has_copy].sum() / max(together.losses.sum(), 1e-300)
+    moves = copies > _MANY * len(table) or (copies >= _FEWEST_COPIES and gain > _MOVES)
     return Duplicates(table, copies, chance, twins if moves else None, effect)
 
 

@@ -14,7 +14,8 @@ from cvreport.table.identifiers import named_like_id
 from cvreport.table.table import is_text, is_whole
 from cvreport.words import code, yaml_word
 
-_WORSE = 1.4
+# Ratios of the probe's loss on new values to its loss on seen ones.
+_WORSE, _WORSE_WHEN_NAMED, _WORSE_WHEN_BLIND = 1.4, 1.1, 2.0
 _LEAST_SHARE = 0.05  # of the target's variance; a column with less cannot cost that much
 _MOST_PROBES = 4
 _MANY_VALUES = 30
@@ -77,7 +78,10 @@ def _candidates(probe: Probe) -> list[_Candidate]:
         signals = signals or _signals(probe)
         units[units < 0] = len(values) + np.arange((units < 0).sum())
         share = max(_between_share(signal, units) for signal in signals)
-        is_measurement = not (is_entity or is_text(column)) and _is_smooth(signals[0], units)
+        comes_in_runs = np.count_nonzero(np.diff(units)) < len(values)
+        is_name = is_text(column) or named_like_id(name)
+        is_name |= is_entity and (len(values) >= _MANY_VALUES or comes_in_runs)
+        is_measurement = not is_name and _is_smooth(signals[0], units)
         if share >= _LEAST_SHARE and not is_measurement:
             found.append(_Candidate(name, units, len(values), is_entity, share))
     return found
@@ -119,15 +123,18 @@ def _try(probe: Probe, candidate: _Candidate) -> Finding | None:
     if min(len(as_planned), len(held_out)) < 2:
         return None
     seen, new = probe.trial(rows, as_planned), probe.trial(rows, held_out)
-    if not new.worse_than(seen, units[rows], _WORSE) or seen.unexplained > 1:
+    if candidate.is_named_entity:
+        is_worse = new.exceeds(seen, _WORSE) or new.worse_than(seen, units[rows], _WORSE_WHEN_NAMED)
+        is_entity = True
+    else:
+        is_worse = new.worse_than(seen, units[rows], _WORSE) and seen.unexplained < 1
+        is_entity = candidate.values >= _MANY_VALUES
+    if not is_worse:
         return None
-    is_entity = candidate.is_named_entity or (
-        is_text(table.frame[name]) and candidate.values >= _MANY_VALUES
-    )
     if not is_entity:
         # A plain category is rightly missed when unseen. An entity shows through other columns.
         blind = [probe.trial(rows, folds, without=[name]) for folds in (held_out, as_planned)]
-        is_entity = blind[0].worse_than(blind[1], units[rows], _WORSE) and blind[1].unexplained < 1
+        is_entity = blind[0].worse_than(blind[1], units[rows], _WORSE_WHEN_BLIND)
     level: Level = "critical" if is_entity and not table.ordered else "warning"
     change = "change the group to" if table.group else "add"
     return Finding(

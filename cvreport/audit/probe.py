@@ -34,10 +34,13 @@ class Trial:
     def worse_than(self, other: "Trial", units: Ints, ratio: float) -> bool:
         """Whether the loss is higher by that ratio, and by more than a few units could explain."""
         excess = np.bincount(renumbered(units), self.losses - other.losses)
-        is_clear = excess.mean() > 2 * excess.std() / np.sqrt(len(excess))
-        return bool(
-            is_clear and self.unexplained > max(ratio * other.unexplained, other.unexplained + 0.01)
-        )
+        # Signed ranks find a small loss in most units, and the mean a large loss in some.
+        ranks = np.sign(excess) * (np.argsort(np.argsort(np.abs(excess))) + 1)
+        is_clear = any(each.sum() > 2 * np.sqrt(len(each)) * each.std() for each in (excess, ranks))
+        return is_clear and self.exceeds(other, ratio)
+
+    def exceeds(self, other: "Trial", ratio: float) -> bool:
+        return self.unexplained > max(ratio * other.unexplained, other.unexplained + 0.01)
 
     def words(self) -> str:
         if self.truth.shape[1] == 1:

@@ -13,6 +13,7 @@ _LIMITS = {"classification": (0.02, 0.15), "regression": (0.002, 0.03)}
 _TOWERS = 5
 _ENOUGH_ROWS = 500
 _MIX_LIMIT = 0.001
+_TRUSTED = 0.97
 _FEWEST_MINORITY = 8
 _MOST_MIXED = 300
 
@@ -35,12 +36,13 @@ def _look(probe: Probe) -> Answer:
     naive = _naive_error(probe, rows, y)
     errors = {name: _error_alone(probe, name, rows, y, folds) for name in probe.features}
     suspects = [name for name, error in errors.items() if error <= notable * naive]
+    suspects = [name for name in suspects if table.classes or _runs_with(probe, name, rows, y)]
     leaks = [name for name in suspects if errors[name] <= outright * naive]
     # Where several columns each nearly suffice in a small table, the task is just easy.
     stands_out = len(suspects) == 1 or (suspects and len(rows) >= _ENOUGH_ROWS)
     if stands_out and not leaks and len(probe.features) - len(suspects) >= 2:
         others = probe.trial(rows, folds, without=suspects).unexplained
-        leaks = [name for name in suspects if others > max(0.2, _TOWERS * errors[name] / naive)]
+        leaks = [name for name in suspects if others > max(0.08, _TOWERS * errors[name] / naive)]
     if not leaks:
         return _linear_mix(probe, rows, folds)
     findings = []
@@ -75,6 +77,15 @@ def _naive_error(probe: Probe, rows: Ints, y: Floats) -> float:
         np.arange(len(table)) if table.groups is None else np.argsort(table.groups, kind="stable")
     )
     return float(y.var() * min(1, np.mean(np.diff(table.y[order]) ** 2) / table.y.var()))
+
+
+def _runs_with(probe: Probe, name: str, rows: Ints, ranks: Floats) -> bool:
+    """A copy of a number rises or falls with it. A clock only traces its wiggles."""
+    values = probe.values(name, rows)
+    known = ~np.isnan(values)
+    if is_text(probe.table.frame[name]) or len(np.unique(values[known])) < len(rows) / 10:
+        return True
+    return bool(abs(np.corrcoef(renumbered(values[known]), ranks[known])[0, 1]) > 0.9)
 
 
 def _error_alone(probe: Probe, name: str, rows: Ints, y: Floats, folds: Folds) -> float:
@@ -118,22 +129,36 @@ def _linear_mix(probe: Probe, rows: Ints, folds: Folds) -> list[Finding]:
         return []
     misses = []
     for train, test in ((side[complete[side]] for side in fold) for fold in folds):
-        known = matrix[train]
-        weights = np.linalg.lstsq(known.T @ known, known.T @ y[train], rcond=1e-12)[0]
-        misses.append(matrix[test] @ weights - y[test])
-    error = np.concatenate(misses) ** 2
-    naive = y.var() if table.classes else _naive_error(probe, rows, y)
-    # The medians guard against one huge value that any mix would seem to explain.
-    typical = np.median((y - y.mean()) ** 2)
-    if error.mean() > _MIX_LIMIT * naive or np.median(error) > _MIX_LIMIT * typical:
+        weights = _robust_weights(matrix[train], y[train])
+        misses.append(np.column_stack([matrix[test] @ weights - y[test], y[test]]))
+    miss, truth = np.concatenate(misses).T
+    # A few mistyped rows must not hide the leak, and nor may one huge value make one.
+    kept = np.argsort(np.abs(miss))[: int(_TRUSTED * len(miss))]
+    error, naive = miss[kept] ** 2, y.var() if table.classes else _naive_error(probe, rows, y)
+    unexplained = error.mean() / max(truth[kept].var(), 1e-300)
+    typical = np.median((truth - np.median(truth)) ** 2) or np.median((truth - truth.mean()) ** 2)
+    if (
+        np.ptp(truth[kept]) == 0
+        or unexplained > _MIX_LIMIT * naive / y.var()
+        or np.median(error) > _MIX_LIMIT * typical
+    ):
         return []
     sizes = np.abs(weights[1:])
     used = [columns[at] for at in np.argsort(-sizes) if sizes[at] > 0.02 * sizes.max()]
     seen = (
         f"A weighted sum of {names(used)} reproduces {code(table.target)} almost exactly "
-        f"(R² {1 - error.mean() / y.var():.4f})."
+        f"(R² {1 - unexplained:.4f} on {_TRUSTED:.0%} of the rows)."
     )
     return [_finding(seen, used)]
+
+
+def _robust_weights(matrix: Floats, y: Floats) -> Floats:
+    kept = np.arange(len(y))
+    for _ in range(3):
+        known = matrix[kept]
+        weights: Floats = np.linalg.lstsq(known.T @ known, known.T @ y[kept], rcond=1e-12)[0]
+        kept = np.argsort(np.abs(matrix @ weights - y))[: int(_TRUSTED * len(y))]
+    return weights
 
 
 def _finding(seen: str, columns: list[str]) -> Finding:

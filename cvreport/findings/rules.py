@@ -4,6 +4,8 @@ import math
 import re
 from collections import Counter
 
+import numpy as np
+
 from cvreport.audit.finding import Answer, Check, CouldNotCheck, Finding
 from cvreport.findings.digits import Digits
 from cvreport.findings.privacy import scrubbed
@@ -13,6 +15,7 @@ from cvreport.stats.study import Study
 from cvreport.words import code, count, listing, names, percent
 
 _NO_SCORE = CouldNotCheck("no model has a score")
+_SURPRISING_ROWS = 200  # outside the largest class
 _OVERFIT_VARIANCE = 0.3
 _OVERFIT_LOST_SKILL = 0.25
 
@@ -63,6 +66,17 @@ def _no_skill(study: Study) -> Answer:
     )
     more = f"more {study.best.units.noun}s" if skill.value > 0 else "other features"
     return [Finding("warning", seen, f"Do not rely on it until {more} show a clear lead.")]
+
+
+def _too_good(study: Study) -> Answer:
+    if study.best is None or not study.plan.table.classes:
+        return None
+    outcomes, rows = study.best.outcomes, study.best.units.distinct_rows
+    rarer = rows * (1 - np.bincount(outcomes.truth).max() / len(outcomes))
+    if rarer < _SURPRISING_ROWS or (outcomes.said.value != outcomes.truth).any():
+        return []
+    seen = f"{code(study.best.model)} made no mistake in {count(rows, 'held-out row')}."
+    return [Finding("warning", seen, "Check that the target is not worked out from the features.")]
 
 
 def overfits(study: Study, score: Score) -> bool:
@@ -187,6 +201,7 @@ def _unweighted_fits(study: Study) -> Answer:
 STUDY_CHECKS = (
     Check("failed-fit", "Every fit finished", _failed_fits),
     Check("no-skill", "The best model beats guessing", _no_skill),
+    Check("too-good", "The score is not suspiciously perfect", _too_good),
     Check("group-leak", "No strategy leaks across groups", _group_leak),
     Check("time-leak", "Every strategy trains on the past", _time_leak),
     Check("drift", "The score is not getting worse over time", _drift),

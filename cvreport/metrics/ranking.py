@@ -83,7 +83,8 @@ class Area:
     def reweighted(self, outcomes: Outcomes, parts: Ints, multiples: Floats) -> Floats:
         areas, count = [], multiples.shape[1]
         for is_positive, scores in self._contests(outcomes):
-            thresholds = _thresholds(scores, is_positive)
+            is_marked = ~is_positive if self.symmetric and is_positive.mean() > 0.5 else is_positive
+            thresholds = _thresholds(scores, is_marked)
             size = int(thresholds.max()) + 1
             at = [
                 multiples
@@ -99,10 +100,9 @@ class Area:
         return mean
 
 
-def _thresholds(scores: Floats, is_positive: Mask) -> Ints:
-    """Each row's place on the curve. Rows between two scores of the rarer side share a place."""
-    rarer = is_positive if is_positive.mean() < 0.5 else ~is_positive
-    cuts = np.append(np.unique(-scores[rarer]), np.inf)
+def _thresholds(scores: Floats, is_marked: Mask) -> Ints:
+    """Each row's place on the curve. Rows between the scores of two marked rows share a place."""
+    cuts = np.append(np.unique(-scores[is_marked]), np.inf)
     cuts = np.append(cuts[: -1 : len(cuts) // _MOST_THRESHOLDS + 1], np.inf)
     above = np.searchsorted(cuts, -scores)
     places: Ints = 2 * above + (cuts[above] == -scores)

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from cvreport.audit.audit import audit
 from cvreport.audit.finding import Finding
 from cvreport.audit.hidden_time import time_columns
+from cvreport.audit.missing_codes import code_in
 from cvreport.audit.probe import Probe
 from cvreport.errors import Problem, Refused, refusal
 from cvreport.scaffold.examples import refuse_existing, write_new
@@ -20,12 +21,13 @@ from cvreport.table.identifiers import named_like_id
 from cvreport.table.options import DatasetOptions
 from cvreport.table.reader import Sheet, read_sheet
 from cvreport.table.roles import assign_roles
-from cvreport.table.table import Table, is_date, is_text
+from cvreport.table.table import Table, is_date, is_text, is_whole
 from cvreport.table.target import TaskHint
 from cvreport.words import code, one_line, yaml_word
 
 _SMALL, _LARGE = 300, 50_000
-_MOST_LEAK_ROUNDS = 4
+_MOST_LEAK_ROUNDS = 5
+_LISTS = ("missing", "exclude", "categorical", "features")
 
 
 def write_spec(data: Path, target: str, out: Path | None, settings: Sequence[str]) -> Path:
@@ -33,7 +35,7 @@ def write_spec(data: Path, target: str, out: Path | None, settings: Sequence[str
     refuse_existing(out)
     draft = _Draft({"path": str(data), "target": target, **_parsed(settings)})
     try:
-        table = _propose_roles(_read(draft), draft)
+        table = _propose_roles(draft)
     except Refused as refused:
         raise Refused(*(_for_the_command_line(each, data) for each in refused.problems)) from None
     draft.dataset["path"] = Path(os.path.relpath(data.resolve(), out.resolve().parent)).as_posix()
@@ -44,8 +46,7 @@ def write_spec(data: Path, target: str, out: Path | None, settings: Sequence[str
 def _parsed(settings: Sequence[str]) -> dict[str, Any]:
     parsed: dict[str, Any] = {}
     for key, _, value in (setting.partition("=") for setting in settings):
-        is_list = key in ("missing", "exclude", "categorical", "features")
-        parsed[key] = [*parsed.get(key, []), value] if is_list else value
+        parsed[key] = [*parsed.get(key, []), value] if key in _LISTS else value
     return parsed
 
 
@@ -68,7 +69,7 @@ class _Draft:
             raise refusal(f"--set: {invalid.errors()[0]['msg']}") from None
 
     def propose(self, key: str, column: str, reason: str) -> None:
-        self.dataset[key] = [*self.dataset.get(key, []), column] if key == "exclude" else column
+        self.dataset[key] = [*self.dataset.get(key, []), column] if key in _LISTS else column
         self.reasons.setdefault(key, []).append(reason)
 
     def text(self, table: Table) -> str:
@@ -106,13 +107,9 @@ def _read(draft: _Draft) -> Sheet:
         return read_sheet(draft.options(), Path.cwd())
 
 
-def _propose_roles(sheet: Sheet, draft: _Draft) -> Table:
-    table = assign_roles(sheet, draft.options(), TaskHint())
-    if "task" not in draft.dataset and table.classes and not is_text(table.frame[table.target]):
-        draft.reasons["task"] = [
-            f"The target has {len(table.classes)} values. If they are amounts, use regression and "
-            "its models."
-        ] * (len(table.classes) > 2)
+def _propose_roles(draft: _Draft) -> Table:
+    sheet = _read(draft)
+    table = _with_task(sheet, draft)
     for name in table.identifiers:
         draft.propose("exclude", name, "IDs, different in nearly every row, teach nothing.")
     dates = [n for n in time_columns(Probe(table, table.features, 0)) if is_date(table.frame[n])]
@@ -121,19 +118,51 @@ def _propose_roles(sheet: Sheet, draft: _Draft) -> Table:
             raise refusal("no column is left to learn from: the others are IDs or free text.")
         table, checked = audit(table, table.features, 0, ())
         critical = [f for check in checked for f in check.findings if f.level == "critical"]
-        # A leaking column hides the other leaks, so look again after each change.
-        if not any(_settle(finding, table, draft) for finding in critical):
+        # A group's name may predict the target too, and is still best declared as the group.
+        groups = [f.columns for f in critical if f.code == "hidden-group"]
+        critical = [f for f in critical if f.code != "target-leak" or f.columns not in groups]
+        # One fault hides the others, so look again after each change.
+        settled = next((finding for finding in critical if _settle(finding, table, draft)), None)
+        if settled is None:
             break
-        table = assign_roles(sheet, draft.options(), TaskHint())
+        sheet = _read(draft) if settled.code == "missing-code" else sheet
+        table = _with_task(sheet, draft)
     if dates and not table.time:
         draft.offers.append(f"time: {yaml_word(dates[0])}  # if the model will predict the future")
-    if not table.group and (ids := [name for name in table.features if named_like_id(name)]):
+    if not table.group and (
+        ids := [
+            n
+            for n in table.features
+            if named_like_id(n) and (is_text(table.frame[n]) or is_whole(table.frame[n]))
+        ]
+    ):
         draft.offers.append(f"group: {yaml_word(ids[0])}  # if the model will meet new ones")
     return table
 
 
+def _with_task(sheet: Sheet, draft: _Draft) -> Table:
+    table = assign_roles(sheet, draft.options(), TaskHint())
+    target = table.frame[table.target]
+    if "task" in draft.dataset or is_text(target) or len(table.classes) <= 2:
+        return table
+    draft.reasons["task"] = [
+        f"The target has {len(table.classes)} values, which could be classes or amounts. The "
+        "other task needs other models."
+    ]
+    if is_whole(target) and table.class_counts.min() >= 5:
+        return table
+    return assign_roles(sheet, draft.options(), TaskHint("regression"))
+
+
 def _settle(finding: Finding, table: Table, draft: _Draft) -> bool:
     """Take the cautious answer to a critical finding, and say so in the spec."""
+    if finding.code == "missing-code":
+        draft.propose(
+            "missing",
+            str(code_in(table.frame[table.target].to_numpy())),
+            finding.seen.partition(" It is")[0],
+        )
+        return True
     if finding.code == "target-leak":
         if len(finding.columns) >= len(table.features):
             return False

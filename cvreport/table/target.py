@@ -40,7 +40,7 @@ def read_target(column: pd.Series, options: DatasetOptions, hint: TaskHint) -> T
     if distinct < 2:
         raise refusal(f"{name} has one value, so there is nothing to predict.", "dataset", "target")
     most_classes = 2 if hint.leans_to_regression else _MOST_NUMERIC_CLASSES
-    looks_numeric = not is_text(column) and distinct > most_classes
+    looks_numeric = not is_text(column) and distinct > max(2, min(most_classes, len(column) / 2))
     task = options.task or hint.task or ("regression" if looks_numeric else "classification")
     if task == "classification":
         return _classes(column, options)

@@ -1,0 +1,49 @@
+"""Numbers such as -999 that stand for "missing", and would be scored as measurements."""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+
+from cvreport.arrays import Floats
+from cvreport.audit.finding import Answer, Check, Finding, accept_line
+from cvreport.audit.probe import Probe
+from cvreport.words import code, names
+
+_CODE = re.compile(r"-9+|-[1-9]00+|999+")
+
+
+def code_in(values: Floats) -> int | None:
+    """A round, repeated extreme that lies well away from all other values."""
+    for extreme in (np.fmin.reduce(values), np.fmax.reduce(values)):
+        if not _CODE.fullmatch(f"{extreme:.15g}"):
+            continue
+        others = values[(values != extreme) & ~np.isnan(values)]
+        if np.count_nonzero(values == extreme) < 3 or len(np.unique(others[:1000])) < 5:
+            continue
+        is_only_negative = extreme < 0 <= others.min()
+        if is_only_negative or np.abs(others - extreme).min() > np.ptp(others):
+            return int(extreme)
+    return None
+
+
+def _look(probe: Probe) -> Answer:
+    table, columns = probe.table, defaultdict(list)
+    for name in (table.target, *probe.features):
+        column = table.frame[name]
+        if column.dtype.kind == "f" and (found := code_in(column.to_numpy())) is not None:
+            columns[found].append(name)
+    return [
+        Finding(
+            "critical" if table.target in held else "warning",
+            f"{value} recurs in {names(held)}, far from all other values, like a code for missing. "
+            "It is being used as a number.",
+            f"If it means missing, add {code(f'missing: [{value}]')} under `dataset`. If not, add "
+            f"{accept_line('missing-code', held[0])}.",
+            tuple(held),
+        )
+        for value, held in columns.items()
+    ]
+
+
+MISSING_CODE = Check("missing-code", "No number looks like a code for missing", _look)

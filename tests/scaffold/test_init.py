@@ -1,0 +1,71 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from helpers import cli, mixed_table, public_table
+
+import cvreport
+from cvreport.scaffold.starter import write_spec
+
+
+def proposed(table, target, *settings):
+    table.to_csv("table.csv", index=False)
+    path = write_spec(Path("table.csv"), target, Path("specs/made.yaml"), settings)
+    spec = yaml.safe_load(path.read_text("utf-8"))
+    assert cvreport.run(path).ok
+    return spec["dataset"]
+
+
+def test_the_spec_builds_as_it_stands_and_is_never_overwritten():
+    table = mixed_table().assign(customer_id=np.arange(120) * 7).rename(columns={"y": "left: #1"})
+    table.to_csv("my table.csv", index=False)
+    cli("init", "my table.csv", "--target", "left: #1")
+    written = Path("my table.yaml").read_text("utf-8")
+    assert "exclude: [customer_id]" in written and len(written.splitlines()) < 20
+    cli("build", "my table.yaml")
+    assert "never overwrites" in cli("init", "my table.csv", "--target", "a", expect=2).stderr
+    assert Path("my table.yaml").read_text("utf-8") == written
+    assert (
+        "Did you mean `colour`"
+        in cli("init", "my table.csv", "--target", "color", "--out", "b.yaml", expect=2).stderr
+    )
+
+
+def test_a_group_is_proposed():
+    assert proposed(public_table("lme4", "sleepstudy"), "Reaction")["group"] == "Subject"
+
+
+def test_a_leak_is_excluded_and_the_time_behind_it_found():
+    table = public_table("ggplot2", "economics")[::2]
+    dataset = proposed(table.assign(thousands=table["unemploy"] / 1000), "unemploy")
+    assert (dataset["exclude"], dataset["time"]) == (["thousands"], "date")
+
+
+def test_a_code_for_missing_is_declared():
+    table = mixed_table("regression")
+    table.loc[:9, "y"] = -200
+    assert proposed(table, "y")["missing"] == ["-200"]
+
+
+@pytest.mark.parametrize("values", [[0.5, 1.5, 2.5], [0, 0, 0, 1, 1, 2] * 19 + [7] * 2])
+def test_a_few_amounts_are_regression(values):
+    assert proposed(mixed_table().assign(y=np.resize(values, 120)), "y")["task"] == "regression"
+
+
+def test_one_ragged_line_is_refused_unless_the_spec_skips_it():
+    lines = mixed_table().to_csv(index=False).splitlines()
+    lines[50] = lines[50].partition(",")[2]
+    Path("table.csv").write_text("\n".join(lines))
+    path = write_spec(Path("table.csv"), "y", None, [])
+    dataset = cvreport.run(path).to_dict()["dataset"]
+    assert dataset["rows"] == 119 and "(line 51)" in dataset["notes"][0]
+    path.write_text(path.read_text().replace("ragged: skip", ""))
+    with pytest.raises(cvreport.Refused, match="line 51 has 5 fields"):
+        cvreport.run(path)
+
+
+def test_an_example_is_copied_with_its_data():
+    cli("init", "--example", "penguins30")
+    assert "to be quoted" in cli("check", "penguins30.yaml").stdout
+    assert "never overwrites" in cli("init", "--example", "penguins30", expect=2).stderr
