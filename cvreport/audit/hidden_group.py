@@ -78,7 +78,7 @@ def _candidates(probe: Probe) -> list[_Candidate]:
         signals = signals or _signals(probe)
         units[units < 0] = len(values) + np.arange((units < 0).sum())
         share = max(_between_share(signal, units) for signal in signals)
-        comes_in_runs = np.count_nonzero(np.diff(units)) < len(values)
+        comes_in_runs = int(np.count_nonzero(np.diff(units))) < len(values)
         is_name = is_text(column) or named_like_id(name)
         is_name |= is_entity and (len(values) >= _MANY_VALUES or comes_in_runs)
         is_measurement = not is_name and _is_smooth(signals[0], units)

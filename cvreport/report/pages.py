@@ -34,14 +34,17 @@ def _inside(span: re.Match[str]) -> str:
 def _html_prose(text: str) -> Markup:
     def tagged(span: re.Match[str]) -> str:
         tag = "code" if _TO_TYPE.match(span[2]) else "b"
-        return f"<{tag}>{escape(_inside(span))}</{tag}>"
+        return f"<{tag}>{_html_name(_inside(span))}</{tag}>"
 
     return Markup(_by_span(one_line(text), escape, tagged))
 
 
-def _html_name(text: str) -> Markup:
-    """Lets a long name wrap after its underscores and dots."""
-    return Markup("<wbr>").join(re.split(r"(?<=[^\W\d][_.])(?=\w{3})", one_line(text)))
+def _html_name(text: str, longest: int = 24) -> Markup:
+    """Lets a name with a longer word than that wrap after its underscores and dots."""
+    text = one_line(text)
+    if not re.search(rf"\S{{{longest + 1}}}", text):
+        return escape(text)
+    return Markup("<wbr>").join(re.split(r"(?<=[^\W\d][_.])(?=\w)", text))
 
 
 def _markdown_text(text: str) -> str:

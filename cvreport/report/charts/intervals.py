@@ -65,6 +65,7 @@ class IntervalChart:
                 va="center",
                 weight=weight,
                 color=colour,
+                bbox=None if at_side else {"color": "white", "pad": 0},
                 annotation_clip=False,
             )
             axes.annotate(

@@ -15,6 +15,7 @@ from cvreport.report.sections.common import (
     colour_of,
     digits_of,
     focus,
+    in_runs,
     model_order,
 )
 from cvreport.report.sections.diagram import diagram, time_label
@@ -23,6 +24,7 @@ from cvreport.table.table import Table
 from cvreport.words import code, count
 
 _MOST_ROWS = 15
+_MOST_SHARES = 4
 _ENDS = 3
 _MOST_PERIODS = 20
 _SUMMARIES: dict[str, Callable[[Floats], float]] = {"min": np.min, "mean": np.mean, "max": np.max}
@@ -87,14 +89,15 @@ def _by_period(study: Study, scheme: Scheme, name: str) -> list[Block]:
     return [Figure(name, chart, finding, f"{capital(metric.label)} by test period. {finding}")]
 
 
-def _make_up(table: Table, scheme: Scheme) -> tuple[str, Floats, str]:
-    """What the test rows of each split are like: a heading, the values and their format."""
-    tests = scheme.splits.test
-    if not table.classes:
-        return "", np.zeros(len(tests.sizes)), ""
-    label = int(table.class_counts.argmin()) if table.positive is None else table.positive
-    shares = np.bincount(tests.owners, table.y[tests.rows] == label) / tests.sizes
-    return f"Share {table.classes[label]}", shares, ".1%"
+def _class_shares(table: Table, scheme: Scheme) -> dict[str, Floats]:
+    """In each split's test rows: the positive class, or a few classes, or the rarest of many."""
+    tests, labels = scheme.splits.test, list(range(len(table.classes)))
+    if table.positive is not None or len(labels) > _MOST_SHARES:
+        labels = [int(table.class_counts.argmin()) if table.positive is None else table.positive]
+    return {
+        table.classes[label]: np.bincount(tests.owners, table.y[tests.rows] == label) / tests.sizes
+        for label in labels
+    }
 
 
 def _tables(study: Study, scheme: Scheme) -> list[Block]:
@@ -119,9 +122,8 @@ def _tables(study: Study, scheme: Scheme) -> list[Block]:
 
     sizes = (splits.test.sizes.astype(float), splits.train_sizes.astype(float))
     columns = [("Test rows", cells(*sizes, "{:,.0f}".format))]
-    heading, shares, style = _make_up(study.plan.table, scheme)
-    if heading:
-        columns.append((heading, [Cell(text) for text in column(shares, f"{{:{style}}}".format)]))
+    for label, shares in _class_shares(study.plan.table, scheme).items():
+        columns.append((f"Share {label}", [Cell(t) for t in column(shares, "{:.1%}".format)]))
     for model, estimate in estimates.items():
         scores = cells(estimate.folds, estimate.train_folds, digits)
         errors = study.scores[model, scheme.name].predictions.errors
@@ -136,8 +138,11 @@ def _tables(study: Study, scheme: Scheme) -> list[Block]:
         )
     caption = f"{capital(metric.label)} of each split of {code(scheme.name)}"
     grids: list[Block] = []
-    for start in range(0, len(columns), 5):
-        heads, run = zip(*columns[start : start + 5], strict=True)
+    is_roomy = (
+        all(len(head) <= 18 for head, _ in columns) and len(digits(np.fmax.reduce(leading))) <= 6
+    )
+    for start, some in enumerate(in_runs(columns, 5 if is_roomy else 3)):
+        heads, run = zip(*some, strict=True)
         rows = tuple(
             row(Cell(label, strong=label in _SUMMARIES), *line)
             for label, *line in zip(labels, *run, strict=True)

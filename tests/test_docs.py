@@ -1,0 +1,88 @@
+"""Every spec, command and program in the manual runs."""
+
+import os
+import re
+import runpy
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from helpers import ROOT
+
+import cvreport
+from cvreport.findings.judgement import FINDING_CODES
+from cvreport.scaffold.examples import copy_example
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def shell(script):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        script = script.replace("8786", str(probe.getsockname()[1]))
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    variables = os.environ | {"PATH": path, "GITHUB_STEP_SUMMARY": "summary.md"}
+    process = subprocess.Popen(["bash", "-ec", script], env=variables, start_new_session=True)
+    try:
+        assert process.wait(200) == 0, script
+    finally:
+        if "&\n" in script:
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def run_yaml(text):
+    document = yaml.safe_load(text)
+    if "dataset" in document:
+        Path("doc.yaml").write_text(text)
+        assert cvreport.run("doc.yaml").ok, text
+        return
+    job = document.get("jobs", document)["validate"]
+    commands = job.get("script") or [step["run"] for step in job["steps"] if "run" in step]
+    shell("\n".join(line for line in commands if not line.startswith("pip ")))
+    assert all(Path(path).exists() for path in re.findall(r"reports/[\w/.]+", text))
+
+
+@pytest.mark.parametrize(
+    "page",
+    [p for p in PAGES if re.search("```(sh|yaml)", p.read_text("utf-8"))],
+    ids=lambda p: p.name,
+)
+def test_the_examples_on_a_page_run(page):
+    for example in ("churn", "chicago", "gapminder"):
+        copy_example(example, Path(f"shipped-{example}.yaml"))
+    quick = {
+        "dataset": {"path": "data/churn.csv", "target": "churn"},
+        "models": "logistic",
+        "strategies": "kfold",
+    }
+    Path("churn.yaml").write_text(yaml.safe_dump(quick))
+    for language, text in re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.S):
+        if language == "yaml":
+            run_yaml(text)
+        elif language == "sh" and "venv" not in text:  # .ci/run runs the two that install
+            shell(text)
+        elif module := re.match(r"# (\w+\.py)", text):
+            Path(module[1]).write_text(text)
+        elif language == "python":
+            subprocess.run([sys.executable, "-c", text], check=True)
+
+
+def test_the_spec_reference_is_current():
+    generated = runpy.run_path(str(ROOT / "docs/generate.py"))["spec_reference"]()
+    assert (ROOT / "docs/spec.md").read_text("utf-8") == generated
+
+
+def test_every_finding_is_documented():
+    assert set(
+        re.findall(r"^\| `([\w-]+)`", (ROOT / "docs/findings.md").read_text("utf-8"), re.M)
+    ) == set(FINDING_CODES)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
