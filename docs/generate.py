@@ -20,29 +20,33 @@ from cvreport.table.options import DatasetOptions
 from cvreport.table.source import MAX_BYTES, MAX_CELLS
 
 DOCS = Path(__file__).parent
-INTRODUCTION = """# Spec reference
+INTRODUCTION = """\
+# Spec reference
 
 <!-- Written by docs/generate.py from the schema. -->
 
-A spec is YAML. `logistic` is short for `{type: logistic}`, and one entry may stand without its list. \
-Unquoted values are read by their key: `shuffle: no` is false, `positive: no` is a label, and `1e-3`, \
-`None` and `inf` work in `params`. Unknown and repeated keys are errors. For completion in an editor, \
-save the output of `cvreport schema`.
+A spec is YAML. `logistic` is short for `{type: logistic}`, and one entry may stand without its
+list. Unquoted values are read by their key: `shuffle: no` is false, `positive: no` is a label,
+and `1e-3`, `None` and `inf` work in `params`. Unknown and repeated keys are errors. For
+completion in an editor, save the output of `cvreport schema`.
 """
-PREPROCESSING = """Each is scikit-learn's class with its defaults, with two exceptions. `logistic` is \
-solved to convergence: `newton-cholesky` with `tol=1e-8`, `lbfgs` past 1,000 coefficients, and `saga` \
-for an L1 penalty. `baseline` predicts the class shares, the median when MAE is the headline, and \
+PREPROCESSING = """\
+Each is scikit-learn's class with its defaults, with two exceptions. `logistic` is solved to
+convergence: `newton-cholesky` with `tol=1e-8`, `lbfgs` past 1,000 coefficients, and `saga` for an
+L1 penalty. `baseline` predicts the class shares, the median when MAE is the headline, and
 otherwise the mean.
 
-The default preprocessing is fitted on each training fold alone. Numeric columns come first, as \
-`SimpleImputer(strategy="median")` and `StandardScaler()`. Categories follow, as \
-`OneHotEncoder(handle_unknown="ignore", max_categories=100)` with missing as the last level. A date \
-becomes days since 1970, month, weekday and hour. IDs and free text are left out unless listed.
+The default preprocessing is fitted on each training fold alone. Numeric columns come first, as
+`SimpleImputer(strategy="median")` and `StandardScaler()`. Categories follow, as
+`OneHotEncoder(handle_unknown="ignore", max_categories=100)` with missing as the last level. A
+date becomes days since 1970, month, weekday and hour. IDs and free text are left out unless
+listed.
 """
-AVERAGES = """The defaults are `roc_auc, accuracy, f1, log_loss` for two classes, `accuracy, \
-balanced_accuracy, log_loss` for more, and `mae, rmse, r2` for regression. Averages over classes are \
-macro, one against the rest; `brier` is summed over classes, as in scikit-learn. Errors are positive. \
-A scikit-learn scorer keeps its own sign, so `neg_median_absolute_error` is negative.
+AVERAGES = """\
+The defaults are `roc_auc, accuracy, f1, log_loss` for two classes, `accuracy, balanced_accuracy,
+log_loss` for more, and `mae, rmse, r2` for regression. Averages over classes are macro, one
+against the rest; `brier` is summed over classes, as in scikit-learn. Errors are positive. A
+scikit-learn scorer keeps its own sign, so `neg_median_absolute_error` is negative.
 """
 DIAGRAMS = [
     "holdout",
