@@ -19,7 +19,7 @@ from cvreport.plan.plan import Plan, make_plan
 from cvreport.result import Result
 from cvreport.spec.loader import Source, SpecInput, load_spec
 from cvreport.stats.study import measure
-from cvreport.table.reader import read_sheet
+from cvreport.table.reading.reader import read_sheet
 from cvreport.table.roles import assign_roles
 from cvreport.table.table import Table
 

@@ -183,5 +183,8 @@ def main() -> None:
     except MemoryError:
         print("Out of memory. Use fewer rows, columns or splits, or lower --jobs.", file=sys.stderr)
         sys.exit(2)
+    except Exception:  # a fault of ours; exit 1 would claim that a report was written
+        sys.excepthook(*sys.exc_info())
+        sys.exit(2)
     finally:
         gc.freeze()  # nor is there need to sweep on the way out

@@ -17,7 +17,7 @@ from cvreport.spec.schema import Bound, Gates, Spec
 from cvreport.splits.catalog import STRATEGIES
 from cvreport.splits.given import OwnSplitter
 from cvreport.table.options import DatasetOptions
-from cvreport.table.source import MAX_BYTES, MAX_CELLS
+from cvreport.table.reading.source import MAX_BYTES, MAX_CELLS
 
 DOCS = Path(__file__).parent
 INTRODUCTION = """\

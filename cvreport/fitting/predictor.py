@@ -12,7 +12,7 @@ from cvreport.fitting.fit import Fitted, Inputs
 from cvreport.imports import portable
 from cvreport.metrics.metric import Outputs
 from cvreport.table.names import find_column
-from cvreport.table.rules import ColumnRule
+from cvreport.table.reading.rules import ColumnRule
 from cvreport.table.table import Table, is_text
 from cvreport.words import names
 

@@ -19,7 +19,7 @@ from cvreport.errors import Problem, Refused, refusal
 from cvreport.scaffold.examples import refuse_existing, write_new
 from cvreport.table.identifiers import named_like_id
 from cvreport.table.options import DatasetOptions
-from cvreport.table.reader import Sheet, read_sheet
+from cvreport.table.reading.reader import Sheet, read_sheet
 from cvreport.table.roles import assign_roles
 from cvreport.table.table import Table, is_date, is_text, is_whole
 from cvreport.table.target import TaskHint

@@ -90,7 +90,7 @@ def _text(path: Path) -> str:
 
 def _column_problems(values: Any, folder: Path) -> list[Problem]:
     """Misspelt columns, from the file's header alone, to report beside the schema's problems."""
-    from cvreport.table.header import peek_columns
+    from cvreport.table.reading.header import peek_columns
 
     problems = Problems()
     if isinstance(values, dict) and isinstance(dataset := values.get("dataset"), dict):

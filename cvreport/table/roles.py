@@ -12,7 +12,7 @@ from cvreport.table.columns import ROLES, with_real_names
 from cvreport.table.identifiers import is_free_text, is_identifier
 from cvreport.table.names import find_column
 from cvreport.table.options import DatasetOptions
-from cvreport.table.reader import Sheet
+from cvreport.table.reading.reader import Sheet
 from cvreport.table.table import Table, is_date, is_text, renumbered
 from cvreport.table.target import TaskHint, read_target
 from cvreport.words import code, count, names

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from cvreport.arrays import Array, Floats, Ints
     from cvreport.table.options import Task
-    from cvreport.table.rules import ColumnRule
+    from cvreport.table.reading.rules import ColumnRule
 
 
 @dataclass(frozen=True)

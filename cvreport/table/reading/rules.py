@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from cvreport.arrays import Array
-from cvreport.table.cells import BLANKS, Cells, RawColumn, cells_of, is_marker, raw_column
-from cvreport.table.dates import DateFormat
-from cvreport.table.header import tidy
-from cvreport.table.labels import Matching, is_plain_number, meaning, ordered
-from cvreport.table.numbers import NumberFormat
+from cvreport.table.reading.cells import BLANKS, Cells, RawColumn, cells_of, is_marker, raw_column
+from cvreport.table.reading.dates import DateFormat
+from cvreport.table.reading.header import tidy
+from cvreport.table.reading.labels import Matching, is_plain_number, meaning, ordered
+from cvreport.table.reading.numbers import NumberFormat
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 import re
 
-from cvreport.table import numbers
-from cvreport.table.evidence import TextColumn
-from cvreport.table.rules import NumberRule
+from cvreport.table.reading import numbers
+from cvreport.table.reading.evidence import TextColumn
+from cvreport.table.reading.rules import NumberRule
 from cvreport.words import code, count
 
 _FEW_LEVELS = 25

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from cvreport.arrays import Array, Mask
-from cvreport.table.cells import Cells, Grid, is_empty, is_marker
-from cvreport.table.numbers import looks_numeric
+from cvreport.table.reading.cells import Cells, Grid, is_empty, is_marker
+from cvreport.table.reading.numbers import looks_numeric
 from cvreport.words import count
 
 _TAIL = 5  # rows

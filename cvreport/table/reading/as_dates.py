@@ -5,11 +5,11 @@ import re
 import numpy as np
 
 from cvreport.errors import refusal
-from cvreport.table import dates
-from cvreport.table.dates import DateFormat
-from cvreport.table.evidence import TextColumn
-from cvreport.table.labels import is_plain_number
-from cvreport.table.rules import DateRule
+from cvreport.table.reading import dates
+from cvreport.table.reading.dates import DateFormat
+from cvreport.table.reading.evidence import TextColumn
+from cvreport.table.reading.labels import is_plain_number
+from cvreport.table.reading.rules import DateRule
 from cvreport.words import code
 
 _REMEDY = "Set `date_format`, such as `%d/%m/%Y` or `%m/%d/%Y`."

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from cvreport.errors import Refused, refusal
-from cvreport.table import numbers
-from cvreport.table.cells import Cells, Grid, is_marker
-from cvreport.table.rules import Missing
-from cvreport.table.uses import Role
+from cvreport.table.reading import numbers
+from cvreport.table.reading.cells import Cells, Grid, is_marker
+from cvreport.table.reading.rules import Missing
+from cvreport.table.reading.uses import Role
 from cvreport.words import code
 
 _SAMPLE = 200  # distinct texts that decide whether the rest are worth parsing

@@ -14,7 +14,7 @@ from pathlib import Path
 from cvreport.errors import Refused, refusal
 from cvreport.table.names import folded
 from cvreport.table.options import DatasetOptions
-from cvreport.table.source import bad_file, decode, file_format, locate
+from cvreport.table.reading.source import bad_file, decode, file_format, locate
 from cvreport.words import code
 
 HEAD_ROWS = 100

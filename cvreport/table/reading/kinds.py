@@ -1,16 +1,16 @@
 """Deciding whether each column holds numbers, dates or categories."""
 
 from cvreport.errors import Problems, Refused
-from cvreport.table.as_categories import category_rule
-from cvreport.table.as_dates import date_rule, given_format
-from cvreport.table.as_numbers import number_rule
-from cvreport.table.cells import Cells, Grid, RawColumn
-from cvreport.table.dates import DateFormat
-from cvreport.table.evidence import TextColumn
-from cvreport.table.labels import are_booleans
 from cvreport.table.options import DatasetOptions
-from cvreport.table.rules import ColumnRule, DateRule, Missing, NumberRule
-from cvreport.table.uses import Uses
+from cvreport.table.reading.as_categories import category_rule
+from cvreport.table.reading.as_dates import date_rule, given_format
+from cvreport.table.reading.as_numbers import number_rule
+from cvreport.table.reading.cells import Cells, Grid, RawColumn
+from cvreport.table.reading.dates import DateFormat
+from cvreport.table.reading.evidence import TextColumn
+from cvreport.table.reading.labels import are_booleans
+from cvreport.table.reading.rules import ColumnRule, DateRule, Missing, NumberRule
+from cvreport.table.reading.uses import Uses
 
 
 def choose_rules(

@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from cvreport.arrays import Ints
-from cvreport.table.cells import BLANKS, Grid, RawColumn, cells_of
-from cvreport.table.header import Layout, column_names, find_layout
-from cvreport.table.numbers import proven_decimal
 from cvreport.table.options import DatasetOptions
-from cvreport.table.records import Body, Tally, checked_rows, tally_of
-from cvreport.table.source import as_utf8, check_size
+from cvreport.table.reading.cells import BLANKS, Grid, RawColumn, cells_of
+from cvreport.table.reading.header import Layout, column_names, find_layout
+from cvreport.table.reading.numbers import proven_decimal
+from cvreport.table.reading.records import Body, Tally, checked_rows, tally_of
+from cvreport.table.reading.source import as_utf8, check_size
 
 _GAPS = BLANKS | {"NA", "N/A", "n/a", "None", "?"}
 _PLAIN_NUMBERS = re.compile(r"(?:[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d+)? *\n)++", re.A)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cvreport.arrays import Array, Ints, Mask
-from cvreport.table.header import tidy
+from cvreport.table.reading.header import tidy
 
 # Missing in every column.
 BLANKS = frozenset({"", "nan", "NaN", "NaT", "NULL", "null", "<NA>", "\\N"}) | {

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from cvreport.errors import refusal
-from cvreport.table.cells import Grid, raw_column, spell
-from cvreport.table.header import HEAD_ROWS, Header, column_names, find_header
 from cvreport.table.names import find_column
 from cvreport.table.options import DatasetOptions
-from cvreport.table.source import bad_file, check_size
+from cvreport.table.reading.cells import Grid, raw_column, spell
+from cvreport.table.reading.header import HEAD_ROWS, Header, column_names, find_header
+from cvreport.table.reading.source import bad_file, check_size
 from cvreport.words import code, names, suggestion
 
 

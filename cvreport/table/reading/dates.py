@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cvreport.arrays import Array
-from cvreport.table.cells import naive
+from cvreport.table.reading.cells import naive
 
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"

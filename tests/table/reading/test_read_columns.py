@@ -10,7 +10,7 @@ import pytest
 
 from cvreport.errors import Refused
 from cvreport.table.options import DatasetOptions
-from cvreport.table.reader import read_sheet
+from cvreport.table.reading.reader import read_sheet
 
 MANY = [str(number) for number in range(150)]
 

@@ -2,9 +2,9 @@
 
 import re
 
-from cvreport.table import labels
-from cvreport.table.evidence import TextColumn
-from cvreport.table.rules import CategoryRule, Missing
+from cvreport.table.reading import labels
+from cvreport.table.reading.evidence import TextColumn
+from cvreport.table.reading.rules import CategoryRule, Missing
 from cvreport.words import count, names
 
 _READ_AS_NAN = frozenset({"NA", "N/A", "n/a", "None"})  # by pd.read_csv

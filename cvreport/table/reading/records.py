@@ -12,9 +12,9 @@ import numpy as np
 
 from cvreport.arrays import Ints
 from cvreport.errors import Refused, refusal
-from cvreport.table.header import Layout
-from cvreport.table.rows import left_out
-from cvreport.table.source import Opener, bad_file
+from cvreport.table.reading.header import Layout
+from cvreport.table.reading.rows import left_out
+from cvreport.table.reading.source import Opener, bad_file
 from cvreport.words import code, count, listing
 
 _MOST_RAGGED = 0.01  # of the rows; more means that the file is being misread

@@ -12,10 +12,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from cvreport.errors import Refused
-from cvreport.table import source
-from cvreport.table.header import peek_columns
 from cvreport.table.options import DatasetOptions
-from cvreport.table.reader import read_sheet
+from cvreport.table.reading import source
+from cvreport.table.reading.header import peek_columns
+from cvreport.table.reading.reader import read_sheet
 
 RANDOM = np.random.default_rng(0)
 TABLE = pd.DataFrame(
@@ -221,7 +221,9 @@ def test_peek_is_light_and_quiet(read, tmp_path):
     read(RESAVED["gzip"])
     for path in ("t.csv", "absent.csv"):
         assert peek_columns(DatasetOptions(path=path, target="y"), tmp_path) is None
-    check = "import sys, cvreport.table.header; assert not {'pandas', 'bs4'} & set(sys.modules)"
+    check = (
+        "import sys, cvreport.table.reading.header; assert not {'pandas', 'bs4'} & set(sys.modules)"
+    )
     subprocess.run([sys.executable, "-c", check], check=True)
 
 

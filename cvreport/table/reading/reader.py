@@ -10,16 +10,16 @@ import pandas as pd
 
 from cvreport.arrays import Ints
 from cvreport.errors import Problems, Refused
-from cvreport.table.cells import Grid, RawColumn, is_empty
-from cvreport.table.delimited import read_delimited
-from cvreport.table.header import column_names
-from cvreport.table.kinds import choose_rules
 from cvreport.table.options import DatasetOptions
-from cvreport.table.rows import data_rows, ends_in_sums, left_out
-from cvreport.table.rules import ColumnRule
-from cvreport.table.source import bad_file, file_format, locate
-from cvreport.table.stored import read_frame, read_parquet, read_workbook
-from cvreport.table.uses import Uses, keeps_text, uses_of
+from cvreport.table.reading.cells import Grid, RawColumn, is_empty
+from cvreport.table.reading.delimited import read_delimited
+from cvreport.table.reading.header import column_names
+from cvreport.table.reading.kinds import choose_rules
+from cvreport.table.reading.rows import data_rows, ends_in_sums, left_out
+from cvreport.table.reading.rules import ColumnRule
+from cvreport.table.reading.source import bad_file, file_format, locate
+from cvreport.table.reading.stored import read_frame, read_parquet, read_workbook
+from cvreport.table.reading.uses import Uses, keeps_text, uses_of
 from cvreport.words import code, listing, names, one_line
 
 

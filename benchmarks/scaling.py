@@ -1,0 +1,123 @@
+"""Every other feature at usual size and at ten times each dimension: `scaling.py [SHAPE...]`."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import yaml
+
+from cvreport.build import planned
+from cvreport.findings.judgement import judge
+from cvreport.fitting.engine import Runtime, predict
+from cvreport.report.charts.paint import paint
+from cvreport.report.compose import compose
+from cvreport.spec.loader import load_spec
+from cvreport.stats.study import measure
+from cvreport.table.options import DatasetOptions
+from cvreport.table.reading.reader import read_sheet
+
+USUAL = {"rows": 5000, "columns": 20, "classes": 3, "splits": 5}
+
+
+def make_table(rows, columns, classes):
+    generator = np.random.default_rng(0)
+    x = generator.normal(size=(rows, columns - 3)).round(4)
+    y = np.argsort(np.argsort(x[:, 0] + x[:, 1] + generator.normal(size=rows))) * classes // rows
+    return (
+        pd.DataFrame(x)
+        .add_prefix("x")
+        .assign(
+            day=pd.Timestamp("2020-01-01") + pd.to_timedelta(generator.integers(0, 900, rows), "D"),
+            shop=[f"shop {n}" for n in generator.integers(0, 30, rows)],
+            y=[f"class {label}" for label in y],
+        )
+    )
+
+
+def time_features(rows, columns, classes, splits):
+    seconds = {}
+
+    def timed(name, work, *arguments):
+        start = time.perf_counter()
+        answer = work(*arguments)
+        seconds[name] = time.perf_counter() - start
+        return answer
+
+    def command(*arguments):
+        subprocess.run(
+            [sys.executable, "-m", "cvreport", *arguments], check=True, capture_output=True
+        )
+
+    table = make_table(rows, columns, classes)
+    writers = {
+        "csv": table.to_csv,
+        "csv.gz": table.to_csv,
+        "xlsx": table.to_excel,
+        "parquet": table.to_parquet,
+    }
+    for ending, write in writers.items():
+        write(f"data.{ending}", index=False)
+        options = DatasetOptions(path=f"data.{ending}", target="y")
+        timed(f"API: read {ending}", read_sheet, options, Path())
+    spec = {"dataset": {"path": "data.csv", "target": "y"}, "models": ["naive_bayes", "ridge"]}
+    spec["strategies"] = [{"type": "stratified_kfold", "repeats": splits // 5}]
+    Path("spec.yaml").write_text(yaml.safe_dump(spec))
+    tuned = spec | {"models": [{"type": "ridge", "tune": {"alpha": [0.1, 1, 10]}}]}
+    with contextlib.ExitStack() as stack:
+        plan = timed("API: read, split, leak checks", stack.enter_context, planned(load_spec(spec)))
+        runtime = Runtime(cache=False)
+        said = timed(
+            "API: fit", predict, plan.workshop(), plan.requests(), plan.column_digests, runtime
+        )
+        judgement = timed("API: intervals, findings", lambda: judge(measure(plan, said)))
+        timed(
+            "API: figures",
+            lambda: [paint((f.chart, "svg")) for f in compose(judgement, "").figures],
+        )
+    with planned(load_spec(tuned)) as plan:
+        timed(
+            "API: tune 3 settings",
+            predict,
+            plan.workshop(),
+            plan.requests(),
+            plan.column_digests,
+            runtime,
+        )
+    timed("CLI: `init`", command, "init", "data.csv", "--target", "y")
+    timed("CLI: `check`", command, "check", "spec.yaml")
+    timed(
+        "CLI: `build`, all outputs",
+        command,
+        "build",
+        "spec.yaml",
+        "--email",
+        "--junit",
+        "--predictions",
+    )
+    timed("CLI: `fit`, after a build", command, "fit", "spec.yaml")
+    return seconds
+
+
+def in_new_folder(shape):
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        os.environ["CVREPORT_CACHE"] = str(Path(folder, "cache"))
+        return time_features(**shape)
+
+
+if __name__ == "__main__":
+    in_new_folder(USUAL | {"rows": 300})  # loads every library
+    usual = in_new_folder(USUAL)
+    larger = {
+        name: in_new_folder(USUAL | {name: 10 * USUAL[name]}) for name in sys.argv[1:] or USUAL
+    }
+    print(f"| Feature | Usual, s | {' | '.join(f'10x {name}' for name in larger)} |")
+    print("|---|--:|" + "--:|" * len(larger))
+    for feature, base in usual.items():
+        ratios = " | ".join(f"{each[feature] / base:.1f}x" for each in larger.values())
+        print(f"| {feature} | {base:.3f} | {ratios} |")
