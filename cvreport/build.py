@@ -65,5 +65,5 @@ def _read_table(source: Source, data: pd.DataFrame | None) -> Table:
 
 def _warn_before_fitting(plan: Plan, listener: Listener) -> None:
     for finding in worst_first(plan.checked):
-        if finding.code == "rare-class":
+        if finding.code in ("rare-class", "unseen-class"):
             listener.notice(finding.seen)

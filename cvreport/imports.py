@@ -42,21 +42,23 @@ def modules_beside(folder: Path) -> Iterator[None]:
     finally:
         del sys.path[len(sys.path) - 1 - sys.path[::-1].index(str(folder))]
         sys.dont_write_bytecode = writes_bytecode
-        _ours_to_forget[:] = set(_own_modules()) - _loaded_before
+        _ours_to_forget[:] = set(own_modules()) - _loaded_before
 
 
-def _own_modules() -> list[str]:
+def own_modules() -> list[str]:
     """The loaded modules that lie beside the spec."""
-    prefix = os.path.join(_folder, "")  # noqa: PTH118
-    return [
-        name
-        for name, module in list(sys.modules.items())
-        if (file := getattr(module, "__dict__", {}).get("__file__"))
-        and file.startswith(
-            (f"{prefix}{(top := name.partition('.')[0])}.", f"{prefix}{top}{os.sep}")
-        )
-        and top != "cvreport"
-    ]
+    return [name for name, module in list(sys.modules.items()) if _lies_beside(name, module)]
+
+
+def _lies_beside(name: str, module: object) -> bool:
+    details, top = getattr(module, "__dict__", {}), name.partition(".")[0]
+    is_bare_folder = details.get("__file__", "") is None and "__path__" in details
+    place = next(iter(details["__path__"]), "") if is_bare_folder else details.get("__file__")
+    start = f"{_folder}{os.sep}{top}"
+    is_there = isinstance(place, str) and f"{place}{os.sep}".startswith(
+        (f"{start}.", start + os.sep)
+    )
+    return is_there and top != "cvreport"
 
 
 def imported_by_caller(module: str) -> bool:
@@ -68,7 +70,7 @@ def portable(value: object) -> bytes:
     """A pickle that carries the user's own classes, so that it loads where their files are not."""
     import cloudpickle
 
-    modules = [sys.modules[name] for name in _own_modules()]
+    modules = [sys.modules[name] for name in own_modules()]
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:

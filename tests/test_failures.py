@@ -131,3 +131,9 @@ def test_bad_input_exits_2_and_writes_nothing():
     assert "cannot read the spec" in cli("build", "absent.yaml", expect=2).stderr
     assert "not a folder" in cli("build", spec, "--out", "data.csv", expect=2).stderr
     assert not Path("reports").exists()
+
+
+def test_another_tools_results_file_is_not_replaced():
+    Path("results.json").write_text('{"format_version": 1, "tool": "other"}')
+    with pytest.raises(cvreport.Refused, match="did not write it"):
+        run(mixed_table()).save(".")

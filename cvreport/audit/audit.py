@@ -16,7 +16,7 @@ from cvreport.table.identifiers import is_free_text, is_identifier
 from cvreport.table.table import Table
 from cvreport.words import code, count, listing, names
 
-_RARE = 10
+RARE = 10
 
 
 def _id_columns(probe: Probe) -> Answer:
@@ -42,13 +42,13 @@ def _rare_classes(probe: Probe) -> Answer:
     rare = [
         f"{code(table.classes[c])} ({count(int(counts[c]), 'row')})"
         for c in np.argsort(counts, kind="stable")
-        if counts[c] < _RARE
+        if counts[c] < RARE
     ]
     if not rare:
         return []
     seen = (
         f"Too few rows to learn or test reliably in {'class' if len(rare) == 1 else 'classes'} "
-        f"{listing(rare)}. A fold that lacks a class has no ROC AUC."
+        f"{listing(rare)}."
     )
     return [Finding("warning", seen, "Collect more rows, or merge rare classes.", (table.target,))]
 
@@ -59,7 +59,7 @@ TABLE_CHECKS = (
     HIDDEN_GROUP,
     HIDDEN_TIME,
     Check("id-column", "No ID column is a feature", _id_columns),
-    Check("rare-class", f"Every class has at least {_RARE} rows", _rare_classes),
+    Check("rare-class", f"Every class has at least {RARE} rows", _rare_classes),
 )
 AUDIT_CODES = [DUPLICATE_ROWS.code, *(check.code for check in TABLE_CHECKS)]
 

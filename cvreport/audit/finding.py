@@ -45,7 +45,7 @@ class Checked:
 
     @property
     def passed(self) -> bool:
-        return not self.not_run and all(each.level == "info" for each in self.findings)
+        return not self.not_run and not self.findings
 
 
 @dataclass(frozen=True)

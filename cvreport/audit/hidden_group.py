@@ -35,6 +35,10 @@ class _Candidate:
     share: float
 
 
+def named_like_entity(name: str) -> bool:
+    return named_like_id(name) or bool(_ENTITY.search(name))
+
+
 def _look(probe: Probe) -> Answer:
     if len(probe.table) < FEWEST_ROWS:
         return CouldNotCheck(f"fewer than {FEWEST_ROWS} rows")
@@ -65,7 +69,7 @@ def _candidates(probe: Probe) -> list[_Candidate]:
     for name, column in table.frame.items():
         if name in (table.target, table.group, table.time, table.weight) or named_like_time(name):
             continue
-        is_entity = named_like_id(name) or bool(_ENTITY.search(name))
+        is_entity = named_like_entity(name)
         if not (is_text(column) or (is_whole(column) and (is_entity or not table.ordered))):
             continue
         units, values = pd.factorize(column, sort=True)
@@ -83,7 +87,7 @@ def _candidates(probe: Probe) -> list[_Candidate]:
         is_name |= is_entity and (len(values) >= _MANY_VALUES or comes_in_runs)
         is_measurement = not is_name and _is_smooth(signals[0], units)
         if share >= _LEAST_SHARE and not is_measurement:
-            found.append(_Candidate(name, units, len(values), is_entity, share))
+            found.append(_Candidate(name, units, len(values), is_entity and is_name, share))
     return found
 
 

@@ -4,13 +4,15 @@ import itertools
 import re
 
 import numpy as np
+import pandas as pd
 
 from cvreport.audit.finding import Answer, Check, CouldNotCheck, Finding, accept_line
-from cvreport.audit.probe import FEWEST_ROWS, Probe
+from cvreport.audit.probe import FEWEST_ROWS, MOST_ROWS, Probe
 from cvreport.table.table import is_date, is_whole, renumbered
 from cvreport.words import code, yaml_word
 
 _WORSE = 1.4
+_SERIAL = 0.6
 _MOST_PROBES = 3
 _FEWEST_STEPS = 8
 _CALENDAR = re.compile(r"(year|yr|month|mnth|week|day|hour|quarter|period|wave|time|date)s?", re.I)
@@ -22,12 +24,21 @@ def named_like_time(name: str) -> bool:
     return bool(_CALENDAR.fullmatch(name) or _RUNS_ON.search(name))
 
 
+def _counts_time(name: str, column: pd.Series) -> bool:
+    if column.dtype.kind != "f":
+        return False
+    if _RUNS_ON.search(name) and is_whole(column):
+        return True
+    # `time` is as often a duration, so it must also run down the file.
+    return named_like_time(name) and bool(column.is_monotonic_increasing)
+
+
 def time_columns(probe: Probe) -> list[str]:
     """Dates, then whole numbers named like a time. Trees fail on any other order, leak or not."""
     frame = probe.table.frame
     names = [name for name in frame if name != probe.table.target and not _BIRTH.search(name)]
     dates = [name for name in names if is_date(frame[name])]
-    numbers = [name for name in names if _RUNS_ON.search(name) and is_whole(frame[name])]
+    numbers = [name for name in names if _counts_time(name, frame[name])]
     return [
         name
         for name in dates + numbers
@@ -39,14 +50,29 @@ def _look(probe: Probe) -> Answer:
     if probe.table.ordered:
         return None
     columns = time_columns(probe)[:_MOST_PROBES]
-    if columns and len(probe.table) < FEWEST_ROWS:
+    if len(probe.table) < FEWEST_ROWS:
         return CouldNotCheck(f"fewer than {FEWEST_ROWS} rows")
-    return next(([finding] for name in columns if (finding := _try(probe, name))), [])
+    orders: list[str | None] = [*columns] or [None] * _looks_like_a_series(probe)
+    return next(([finding] for name in orders if (finding := _try(probe, name))), [])
 
 
-def _try(probe: Probe, name: str) -> Finding | None:
+def _looks_like_a_series(probe: Probe) -> bool:
+    """Whether neighbouring rows miss a straight-line fit alike, without being merely sorted."""
+    table, rows = probe.table, np.arange(min(len(probe.table), MOST_ROWS))
+    y = table.y[rows]
+    if table.classes or table.groups is not None:
+        return False
+    if (np.diff(y) >= 0).all() or (np.diff(y) <= 0).all():
+        return False
+    matrix = probe.matrix(probe.numeric_features[: min(30, len(rows) // 10)], rows)
+    misses = y - y.mean() - matrix @ np.linalg.lstsq(matrix, y - y.mean())[0]
+    return bool(misses[1:] @ misses[:-1] > _SERIAL * misses @ misses)
+
+
+def _try(probe: Probe, name: str | None) -> Finding | None:
+    """Without a name, the order of the file."""
     rows = probe.sample()
-    times = probe.values(name, rows)
+    times = probe.values(name, rows) if name else rows.astype(float)
     order = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
     rows, steps = rows[order], renumbered(times[order])
     edges = np.unique(np.searchsorted(steps, steps[len(steps) * np.arange(1, 4) // 4]))
@@ -73,10 +99,19 @@ def _try(probe: Probe, name: str) -> Finding | None:
     ahead, mixed = probe.trial(rows, forward), probe.trial(rows, shuffled)
     if not ahead.worse_than(mixed, np.arange(len(ahead.truth)), _WORSE) or mixed.unexplained > 1:
         return None
+    scores = (
+        f"A quick probe model scores {mixed.words()} on shuffled rows, and {ahead.words()} when it "
+        "must predict later rows from earlier ones."
+    )
+    if name is None:
+        remedy = (
+            "If the file is in time order, list `time_series_split`; if it is sorted by group, "
+            f"declare `group`. If neither, add {accept_line('hidden-time')}."
+        )
+        return Finding("warning", f"Neighbouring rows are alike, as in a series. {scores}", remedy)
     return Finding(
         "critical" if is_date(probe.table.frame[name]) else "warning",
-        f"Rows are ordered in time by {code(name)}. A quick probe model scores {mixed.words()} "
-        f"on shuffled rows, and {ahead.words()} when it must predict later rows from earlier ones.",
+        f"Rows are ordered in time by {code(name)}. {scores}",
         f"If the model will predict the future, add {code('time: ' + yaml_word(name))} under "
         f"`dataset`. If not, add {accept_line('hidden-time', name)}.",
         (name,),

@@ -14,12 +14,13 @@ _CODE = re.compile(r"-9+|-[1-9]00+|999+")
 
 
 def code_in(values: Floats) -> int | None:
-    """A round, repeated extreme that lies well away from all other values."""
+    """A round extreme that lies well away from all other values."""
     for extreme in (np.fmin.reduce(values), np.fmax.reduce(values)):
         if not _CODE.fullmatch(f"{extreme:.15g}"):
             continue
         others = values[(values != extreme) & ~np.isnan(values)]
-        if np.count_nonzero(values == extreme) < 3 or len(np.unique(others[:1000])) < 5:
+        fewest = 1 if abs(extreme) >= 999 and extreme % 10 else 3
+        if np.count_nonzero(values == extreme) < fewest or len(np.unique(others[:1000])) < 5:
             continue
         is_only_negative = extreme < 0 <= others.min()
         if is_only_negative or np.abs(others - extreme).min() > np.ptp(others):
@@ -36,7 +37,7 @@ def _look(probe: Probe) -> Answer:
     return [
         Finding(
             "critical" if table.target in held else "warning",
-            f"{value} recurs in {names(held)}, far from all other values, like a code for missing. "
+            f"{value} stands in {names(held)}, far from all other values, like a code for missing. "
             "It is being used as a number.",
             f"If it means missing, add {code(f'missing: [{value}]')} under `dataset`. If not, add "
             f"{accept_line('missing-code', held[0])}.",

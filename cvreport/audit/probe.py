@@ -44,7 +44,8 @@ class Trial:
 
     def words(self) -> str:
         if self.truth.shape[1] == 1:
-            return f"R² {1 - self.unexplained:.2f}".replace("-", "−")
+            score = f"R² {1 - self.unexplained:.2f}".replace("-", "−")
+            return score + " (worse than guessing)" * (self.unexplained > 1.005)
         is_right = self.said.argmax(1) == self.truth.argmax(1)
         recalls = [is_right[label > 0].mean() for label in self.truth.T if label.any()]
         return f"balanced accuracy {np.mean(recalls):.2f}"

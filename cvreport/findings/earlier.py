@@ -12,6 +12,7 @@ from cvreport.errors import Problem, Refused
 from cvreport.findings.digits import Digits
 from cvreport.findings.verdict import Verdict
 from cvreport.fitting.fingerprints import digest
+from cvreport.metrics.metric import Metric
 from cvreport.plan.plan import Plan
 from cvreport.stats.comparisons import Difference, paired
 from cvreport.stats.estimates import Estimate
@@ -46,6 +47,8 @@ class _Verdict(_Estimate):
 
 class _Dataset(_Stored):
     rows: int
+    target: str = ""
+    positive: str | None = None
     hash: str = ""
 
 
@@ -63,6 +66,7 @@ class Change:
     sentences: tuple[str, ...]
     dropped: bool = False  # by more than the noise
     models: tuple[tuple[str, float, float], ...] = ()  # name, then and now
+    metric: Metric | None = None
 
 
 def read_earlier(path: Path) -> EarlierRun:
@@ -86,16 +90,30 @@ def splits_hash(plan: Plan) -> str:
     return digest(table.y, table.weights, table.kept_together, table.steps, plan.spec.seed, *arrays)
 
 
-def compare(earlier: EarlierRun, study: Study, verdict: Verdict) -> Change:
-    plan, metric, old = study.plan, study.headline, earlier.verdict
-    same_splits = old.splits_hash == splits_hash(plan)
-    sentences = []
+def _differences(earlier: EarlierRun, plan: Plan) -> list[str]:
+    sentences, rows = [], earlier.dataset.rows
     if earlier.dataset.hash != data_hash(plan):
-        sentences.append(
-            f"The data differ: {earlier.dataset.rows:,} rows then, {len(plan.table):,} now."
+        how = (
+            "in their values"
+            if rows == len(plan.table)
+            else f"({rows:,} rows then, {len(plan.table):,} now)"
         )
-    if not same_splits:
+        sentences.append(f"The data differ {how}.")
+    if earlier.verdict.splits_hash != splits_hash(plan):
         sentences.append("The splits differ, so only a larger change can be told from noise.")
+    return sentences
+
+
+def compare(earlier: EarlierRun, study: Study, verdict: Verdict) -> Change:
+    plan, table, old = study.plan, study.plan.table, earlier.verdict
+    positive = None if table.positive is None else table.classes[table.positive]
+    if (earlier.dataset.target, earlier.dataset.positive) != (table.target, positive):
+        return Change(
+            ("It had another target or positive class, so the scores cannot be compared.",)
+        )
+    stored = earlier.results[0].metrics if earlier.results else {}
+    metric = next((m for m in (study.headline, *plan.metrics) if m.name in stored), study.headline)
+    sentences, same_splits = _differences(earlier, plan), old.splits_hash == splits_hash(plan)
     then = {
         r.model: r.metrics[metric.name]
         for r in earlier.results
@@ -139,7 +157,7 @@ def compare(earlier: EarlierRun, study: Study, verdict: Verdict) -> Change:
         f"The best {metric.label} was {digits(before.estimate)} ({code(old.model)}) in the earlier "
         f"run, and is {digits(after.value)} ({code(study.best.model)}) now. {reading}."
     )
-    return Change((lead, *sentences), change.is_clear and gain < 0, models)
+    return Change((lead, *sentences), change.is_clear and gain < 0, models, metric)
 
 
 def _unpaired(gain: float, before: _Estimate, after: Estimate) -> Difference:

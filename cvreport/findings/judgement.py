@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from cvreport.audit.audit import AUDIT_CODES
 from cvreport.audit.finding import LEVELS, Checked, Finding, run_checks
 from cvreport.findings.earlier import Change, EarlierRun, compare
+from cvreport.findings.fit_rules import FIT_CHECKS
 from cvreport.findings.gates import Gate, judge_gates
-from cvreport.findings.rules import STUDY_CHECKS
+from cvreport.findings.leak_rules import LEAK_CHECKS
+from cvreport.findings.score_rules import SCORE_CHECKS
 from cvreport.findings.verdict import Verdict, decide
 from cvreport.plan.checks import SPLIT_CHECKS
 from cvreport.stats.study import Study
 
+STUDY_CHECKS = (*FIT_CHECKS, *SCORE_CHECKS, *LEAK_CHECKS)
 FINDING_CODES = [*AUDIT_CODES, *(check.code for check in (*SPLIT_CHECKS, *STUDY_CHECKS))]
 
 

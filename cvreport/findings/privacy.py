@@ -7,19 +7,16 @@ from cvreport.table.table import Table, is_text
 _FOLDERS = re.compile(
     r"(?<![\w:/])(?:[A-Za-z]:)?(?:[/\\][^/\\'\"\n]*[^/\\'\"\s])+[/\\]|https?://\S+"
 )
-_QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
-
-
-def without_folders(text: str) -> str:
-    return _FOLDERS.sub("", text)
+_VALUES = re.compile(r"\[.*[\d'\"].*\]|-?\d+\.\d{3,}")
+_WORDS = re.compile(r"'([^']*)'|\"([^\"]*)\"|([\w@.-]{3,}\w)")
 
 
 def scrubbed(message: str, table: Table) -> str:
-    texts = [
-        c.cat.categories for name, c in table.frame.items() if is_text(c) and name != table.target
-    ]
+    columns = (column for name, column in table.frame.items() if name != table.target)
+    texts = [column.cat.categories for column in columns if is_text(column)]
 
     def hide(match: re.Match[str]) -> str:
-        return "'…'" if any((match[1] or match[2]) in levels for levels in texts) else match[0]
+        word = match[1] or match[2] or match[3]
+        return "…" if any(word in levels for levels in texts) else match[0]
 
-    return without_folders(_QUOTED.sub(hide, message)).rstrip(".: ")
+    return _WORDS.sub(hide, _VALUES.sub("…", _FOLDERS.sub("", message))).rstrip(".: ")

@@ -34,7 +34,10 @@ def decide(study: Study, findings: Sequence[Finding]) -> Verdict:
     if best is None:
         first = study.scores[study.plan.recipes[0].name, study.plan.quoted.name][study.headline]
         reason = f"No model has a score for {study.headline.label}: {first.reason}."
-        return Verdict(None, None, (), f"{reason} Choose other `metrics`.", rows)
+        has_failed = study.scores[
+            study.plan.recipes[0].name, study.plan.quoted.name
+        ].predictions.errors
+        return Verdict(None, None, (), reason + " Choose other `metrics`." * (not has_failed), rows)
     measured = best[study.headline]
     corrected = _corrected(measured, study.headline, study.selection_optimism)
     lows, highs = zip(

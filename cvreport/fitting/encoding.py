@@ -37,12 +37,16 @@ class Columns:
                 columns.codes.append(column.cat.codes.to_numpy(dtype=np.int32) % levels)
                 columns.levels.append(levels)
             elif is_date(column):
-                days = (column - pd.Timestamp(0)) / pd.Timedelta(days=1)
-                parts = (days, column.dt.month, column.dt.day_of_week, column.dt.hour)
+                parts = (days_of(column), column.dt.month, column.dt.day_of_week, column.dt.hour)
                 columns.numbers.extend(part.to_numpy(dtype=float) for part in parts)
             else:
                 columns.numbers.append(column.to_numpy())
         return columns
+
+
+def days_of(dates: pd.Series) -> pd.Series:
+    days = (dates.to_numpy() - np.datetime64(0, "D")) / np.timedelta64(1, "D")
+    return pd.Series(days, dates.index)
 
 
 def encoded_width(frame: pd.DataFrame, features: Sequence[str]) -> int:

@@ -5,6 +5,7 @@ import functools
 import hashlib
 import importlib.util
 import json
+import re
 import site
 import sys
 import sysconfig
@@ -16,7 +17,7 @@ import numpy as np
 
 from cvreport.fitting.estimators import with_nested
 from cvreport.fitting.recipe import Recipe
-from cvreport.imports import imported_by_caller
+from cvreport.imports import imported_by_caller, own_modules
 from cvreport.table.table import Table, is_text
 
 CORE_LIBRARIES = ("sklearn", "numpy", "scipy", "pandas")
@@ -51,7 +52,10 @@ def recipe_digest(recipe: Recipe, table: Table, columns: dict[str, str], *rest: 
         options = json.dumps(recipe.options.model_dump(exclude={"name"}))
     except TypeError:
         return None
-    code = sorted(_code_digests([*CORE_LIBRARIES, *modules], set()))
+    # A module that the spec names may only pass on a class, or load others by name as it starts.
+    named = set(re.findall(r'"type": "(\w+)\.', options))
+    loaded = own_modules() if named & {name.partition(".")[0] for name in own_modules()} else []
+    code = sorted(_code_digests([*CORE_LIBRARIES, *modules, *named, *loaded], set()))
     if _UNKNOWABLE in code:
         return None
     inner = (table.ordered, table.steps, table.kept_together) if recipe.options.tune else ()

@@ -13,12 +13,13 @@ from joblib import parallel_config
 from scipy.special import expit, softmax
 
 from cvreport.arrays import Array, Floats, Ints
-from cvreport.fitting.encoding import Columns, Encoder
+from cvreport.fitting.candidates import Candidate
+from cvreport.fitting.encoding import Columns, Encoder, days_of
 from cvreport.fitting.estimators import keyed_by_class, with_nested
 from cvreport.fitting.models import MODEL_TYPES
-from cvreport.fitting.recipe import Candidate, Recipe
+from cvreport.fitting.recipe import Recipe
 from cvreport.metrics.metric import Outputs
-from cvreport.table.table import Table, is_text
+from cvreport.table.table import Table, is_date, is_text
 from cvreport.table.target import find_class
 
 _LOWEST_SCORE = -1e300  # for a class that the training rows lack
@@ -38,7 +39,8 @@ class Inputs:
             return Inputs(recipe, Columns.of(frame, recipe.features))
         frame = frame[list(recipe.features)]
         if type(recipe.candidates[0].chain[0]).__module__.startswith(_READS_CATEGORIES):
-            # These libraries reject some punctuation in names.
+            # These libraries reject dates, and some punctuation in names.
+            frame = frame.assign(**{n: days_of(frame[n]) for n in frame if is_date(frame[n])})
             names = [re.sub(r'[\[\]{}<>:",]', f"_{i}_", name) for i, name in enumerate(frame)]
             return Inputs(recipe, frame.set_axis(names, axis=1))
         texts = {name: frame[name].cat.categories.dtype for name in frame if is_text(frame[name])}
@@ -63,6 +65,7 @@ class Fitted:
     positive: int | None
 
     def outputs(self, encoded: Any) -> Outputs:
+        rows = len(encoded)
         for transformer in self.transformers:
             encoded = transformer.transform(encoded)
         if self.classes:
@@ -70,7 +73,7 @@ class Fitted:
             said = with_threshold(said, self.recipe.options.threshold, self.positive)
         else:
             said = Outputs(np.ravel(self.estimator.predict(encoded)).astype(float))
-        if len(said.value) != encoded.shape[0]:
+        if len(said.value) != rows:
             raise ValueError("the model did not give one prediction for each row")
         if not all(
             np.isfinite(part).all() for part in (said.value, said.proba) if part is not None
@@ -96,9 +99,15 @@ class Fitted:
         return Outputs(value.astype(int), proba, decision)
 
     def _aligned(self, said: Outputs) -> Outputs:
-        if len(self.seen) == self.classes:
+        if np.array_equal(self.seen, np.arange(self.classes)):
             return said
         decision = said.decision
+        if len(self.seen) == self.classes:  # two classes, the other way round
+            return Outputs(
+                self.seen[said.value],
+                self._widened(said.proba, 0),
+                None if decision is None else -decision,
+            )
         if len(self.seen) == 1:
             certain = np.eye(self.classes)[self.seen[said.value]]
             if decision is not None:
@@ -146,9 +155,13 @@ def fit(
     """Fit on `encoded`, which holds the table's `rows`."""
     y: Array = table.y[rows]
     seen = np.flatnonzero(np.bincount(y)) if table.classes else np.arange(0)
-    if len(seen) < len(table.classes):
-        y = np.searchsorted(seen, y)
     *steps, estimator = chain = copy.deepcopy(candidate.chain)
+    if table.positive == 0 and any(
+        getattr(p, "scale_pos_weight", None) for p in with_nested(estimator)
+    ):
+        seen = seen[::-1]  # that parameter always means class 1
+    if not np.array_equal(seen, np.arange(len(table.classes))):
+        y = (y[:, None] == seen).argmax(1)
     for part in chain:
         _adapt(part, tuple(table.classes[label] for label in seen), threads)
     weights = {}
@@ -178,6 +191,9 @@ def _adapt(estimator: Any, labels: tuple[str, ...], threads: int) -> None:
             part.n_jobs or not type(part).__module__.startswith(("sklearn", "imblearn"))
         ):
             part.n_jobs = threads
+        for name in ("pos_label", "constant") if labels else ():
+            if (label := getattr(part, name, None)) is not None:
+                setattr(part, name, find_class(label, labels))
         for name, by_label in keyed_by_class(part).items():
             numbered = {find_class(label, labels): each for label, each in by_label.items()}
             setattr(part, name, {n: each for n, each in numbered.items() if n is not None})

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, Self
 
+import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from cvreport.fitting.models import BASELINE, MODEL_TYPES
@@ -18,10 +19,16 @@ def _known_type(name: str) -> str:
     return name
 
 
+def _values(given: Any) -> list[Any]:
+    if isinstance(given, np.ndarray | range):
+        return list(np.asarray(given).tolist())
+    return given if isinstance(given, list) else [given]
+
+
 def _grid(given: Any) -> Any:
     if not isinstance(given, dict):
         return given
-    return {key: each if isinstance(each, list) else [each] for key, each in typed(given).items()}
+    return {key: _values(each) for key, each in typed(given).items()}
 
 
 def short_form(given: Any) -> Any:

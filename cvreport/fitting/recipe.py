@@ -1,17 +1,15 @@
 """A model of the spec, checked against the table and ready to be fitted on any rows."""
 
-import copy
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from sklearn.base import BaseEstimator, is_classifier, is_regressor
-from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 from cvreport import limits
 from cvreport.errors import Problems, Refused, refusal
 from cvreport.fitting import estimators
+from cvreport.fitting.candidates import Candidate, candidates_of
 from cvreport.fitting.encoding import encoded_width
 from cvreport.fitting.models import BASELINE, MODEL_TYPES, OTHER_COST
 from cvreport.fitting.options import ModelOptions
@@ -23,14 +21,6 @@ from cvreport.table.target import TaskHint, find_class
 from cvreport.words import code, suggestion
 
 _MOST_NEWTON_COEFFICIENTS = 1000
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """One setting of a model: its unfitted steps, with the estimator last."""
-
-    settings: Mapping[str, Any]  # as the spec's `tune` words them
-    chain: tuple[Any, ...]
 
 
 @dataclass(frozen=True)
@@ -103,17 +93,16 @@ def make_recipe(options: ModelOptions, table: Table, seed: int, headline: str) -
     _check_class_labels(chain, table)
     resamples = any(hasattr(step, "fit_resample") for step in chain)
     weights = None if resamples or table.weights is None else estimators.weight_argument(chain[-1])
-    return Recipe(options, features, width, _candidates(options, chain, table.task, seed), weights)
+    return Recipe(
+        options, features, width, candidates_of(options, params, chain, table.task, seed), weights
+    )
 
 
 def _features(options: ModelOptions, table: Table, problems: Problems) -> tuple[str, ...]:
     if options.type == BASELINE:
         return ()
     if options.features is None:
-        offered = table.features + (() if options.preprocess else table.free_text)
-        if not offered:
-            problems.add("no column is left to learn from. List some under `dataset.features`.")
-        return offered
+        return table.features + (() if options.preprocess else table.free_text)
     found = []
     for position, name in enumerate(options.features):
         with problems.gather("features", position):
@@ -127,6 +116,8 @@ def _preset_params(
 ) -> dict[str, Any]:
     if options.type == BASELINE and headline == "mae" and not table.classes:
         return {"strategy": "median"}
+    if options.type.startswith("xgboost.") and not options.preprocess:
+        return {"enable_categorical": True}
     if options.type != "logistic":
         return {}
     tried = {key: [value] for key, value in options.params.items()} | options.tune
@@ -172,39 +163,3 @@ def _check_class_labels(chain: list[Any], table: Table) -> None:
                     raise refusal(
                         f"{code(name)} names no class {code(label)}. {hint}", "params", name
                     )
-
-
-def _candidates(
-    options: ModelOptions, chain: list[Any], task: Task, seed: int
-) -> tuple[Candidate, ...]:
-    combinations = math.prod(map(len, options.tune.values()))
-    if min(combinations, options.tune_samples or combinations) > limits.REFITS // 10:
-        raise refusal(
-            f"{combinations:,} combinations are too many. Set `tune_samples: 30`.", "tune"
-        )
-    grid = ParameterGrid(options.tune)
-    if options.tune_samples and options.tune_samples < combinations:
-        grid = ParameterSampler(options.tune, options.tune_samples, random_state=seed)
-    problems, candidates = Problems(), []
-    for settings in grid:
-        tuned = copy.deepcopy(chain) if settings else chain
-        for key, value in settings.items():
-            with problems.gather("tune", key):
-                _set(tuned, key, estimators.resolve(key, value, task, seed))
-        candidates.append(Candidate(settings, tuple(tuned)))
-    problems.raise_any()
-    return tuple(candidates)
-
-
-def _set(chain: list[Any], key: str, value: Any) -> None:
-    owners = {
-        (name if part is chain[-1] else f"{type(part).__name__.lower()}__{name}"): (part, name)
-        for part in chain
-        for name in (part.get_params() if hasattr(part, "get_params") else ())
-    }
-    if key not in owners:
-        raise refusal(f"no parameter {code(key)} to tune. {suggestion(key, owners)}")
-    part, name = owners[key]
-    wants_tuple = isinstance(value, list) and isinstance(part.get_params()[name], tuple)
-    part.set_params(**{name: tuple(value) if wants_tuple else value})
-    estimators.check_values(part)

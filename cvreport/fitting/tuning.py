@@ -3,6 +3,7 @@
 import numpy as np
 
 from cvreport.arrays import Ints
+from cvreport.errors import Refused
 from cvreport.fitting.fit import Inputs, fit
 from cvreport.metrics.metric import Metric, Outcomes
 from cvreport.splits.checks import valid_splits
@@ -19,7 +20,10 @@ def choose(
     rows = np.sort(rows) if table.ordered else rows
     inner = table.take(rows)
     strategy = (honest_forward if table.ordered else honest_folds)(inner, recipe.options.tune_folds)
-    splits = valid_splits(strategy, inner, seed)
+    try:
+        splits = valid_splits(strategy, inner, seed)
+    except Refused:
+        raise ValueError("a training fold has too few groups or times to tune within") from None
     scores = np.full((len(recipe.candidates), len(splits)), np.nan)
     failure: Exception | None = None
     for index in range(len(splits)):

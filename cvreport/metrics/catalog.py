@@ -110,8 +110,8 @@ METRICS = {
             undefined_when=_ONE_CLASS,
             evidence=_twice_minority,
             gloss=(
-                "given one {positive} row and one other, it picks the {positive} row {share} of "
-                "the time"
+                "shown a {positive} row and another, it tells which is which {share} of the "
+                "time. This is not its accuracy"
             ),
         ),
         _share(
@@ -152,7 +152,12 @@ METRICS = {
         ),
         _error("mse", "MSE", sums.squared_error),
         _error("rmse", "RMSE", sums.squared_error, root=True),
-        _error("mae", "MAE", sums.absolute_error, gloss="it misses {target} by {value} on average"),
+        _error(
+            "mae",
+            "MAE",
+            sums.absolute_error,
+            gloss="it misses {target} by {value} on average, where a typical value is {typical}",
+        ),
         Metric(
             "mape",
             "MAPE",
@@ -189,5 +194,6 @@ def find_metric(name: str, also: Sequence[str] = ()) -> Metric:
     if name not in get_scorer_names():
         hint = suggestion(name, [*METRICS, *also, *get_scorer_names()])
         raise ValueError(f"unknown metric {code(name)}. {hint}")
-    reason = "scikit-learn's scorer does not apply to these predictions"
-    return Metric(name, name, None, Scorer(name), "unbounded", undefined_when=reason)
+    reason = "the scorer is not defined for these targets, predictions or weights"
+    scorer = Scorer(name)
+    return Metric(name, name, scorer.task, scorer, "unbounded", undefined_when=reason)

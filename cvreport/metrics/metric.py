@@ -67,7 +67,7 @@ class Formula(Protocol):
 class Metric:
     name: str
     label: str
-    task: Task | None
+    task: Task
     formula: Formula
     # The range decides the direction and the shape of the interval.
     scale: Literal["share", "correlation", "r2", "loss", "unbounded"]

@@ -35,12 +35,12 @@ def precision_area(curve: Curve) -> Floats:
     return np.where(curve.all_negatives > 0, area, np.nan)
 
 
-def class_scores(outcomes: Outcomes, label: int) -> Floats:
+def class_scores(outcomes: Outcomes, label: int, by_decision: bool = False) -> Floats:
     """How strongly the model leans to one class, from the output that scikit-learn would use."""
     proba, decision = outcomes.said.proba, outcomes.said.decision
     if decision is not None and outcomes.classes == 2:
         return decision if label == 1 else -decision
-    scores = decision if proba is None else proba
+    scores = decision if proba is None or (by_decision and decision is not None) else proba
     assert scores is not None
     return scores[:, label]
 
@@ -58,7 +58,10 @@ class Area:
             range(outcomes.classes) if positive is None else [1 if self.symmetric else positive]
         )
         for label in labels:
-            yield outcomes.truth == label, class_scores(outcomes, label)
+            yield (
+                outcomes.truth == label,
+                class_scores(outcomes, label, by_decision=not self.symmetric),
+            )
 
     def each(self, outcomes: Outcomes, parts: Ints, count: int) -> Floats:
         areas = []

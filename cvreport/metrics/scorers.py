@@ -9,7 +9,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import get_scorer
 
 from cvreport.arrays import Floats, Ints
-from cvreport.metrics.metric import Outcomes
+from cvreport.metrics.metric import Outcomes, Outputs
+from cvreport.table.options import Task
 
 
 class _Replay(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -37,7 +38,19 @@ class _Replay(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 class Scorer:
     name: str
 
+    @property
+    def task(self) -> Task:
+        """Regression, if it prefers a near miss to a far one."""
+        truth = np.array([1.5, 2.5, 4.5])
+        near, far = (
+            self._score(Outcomes(Outputs(truth + miss), truth, np.ones(3)))
+            for miss in ([0.1, 0, 0.1], [2, 1, 4.5])
+        )
+        return "regression" if near > far else "classification"
+
     def _score(self, outcomes: Outcomes) -> float:
+        if "percentage_error" in self.name and not outcomes.truth.all():
+            return np.nan  # scikit-learn would divide by a tiny number instead
         replay = _Replay(outcomes)
         weights = {} if (outcomes.weights == 1).all() else {"sample_weight": outcomes.weights}
         try:

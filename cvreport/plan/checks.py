@@ -2,10 +2,14 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
+from cvreport.audit.audit import RARE
 from cvreport.audit.finding import Answer, Check, Finding
 from cvreport.plan.schemes import Scheme
+from cvreport.splits.checks import never_trained
 from cvreport.table.table import Table
-from cvreport.words import code
+from cvreport.words import code, names
 
 
 def _sorted_rows(subject: tuple[Table, Sequence[Scheme]]) -> Answer:
@@ -26,4 +30,30 @@ def _sorted_rows(subject: tuple[Table, Sequence[Scheme]]) -> Answer:
     ]
 
 
-SPLIT_CHECKS = (Check("sorted-rows", "No folds are cut from sorted rows", _sorted_rows),)
+def _unseen_classes(subject: tuple[Table, Sequence[Scheme]]) -> Answer:
+    table, schemes = subject
+    if not table.classes:
+        return None
+    found = []
+    for scheme in (scheme for scheme in schemes if not scheme.on_sorted_rows):
+        # A class with a few rows is a finding of its own.
+        labels = np.flatnonzero(table.class_counts >= RARE)
+        unseen = {
+            c: splits for c in labels if len(splits := never_trained(scheme.splits, table.y == c))
+        }
+        if unseen:
+            first = min(splits[0] for splits in unseen.values())
+            absent = names((table.classes[c] for c, at in unseen.items() if at[0] == first), "or")
+            seen = (
+                f"Split {first + 1:,} of {code(scheme.name)} has no training row of {absent}, so "
+                "no model can predict it there, and some cannot be fitted."
+            )
+            remedy = "Train on more rows in each split, or merge classes."
+            found.append(Finding("warning", seen, remedy, (table.target,)))
+    return found
+
+
+SPLIT_CHECKS = (
+    Check("sorted-rows", "No folds are cut from sorted rows", _sorted_rows),
+    Check("unseen-class", "No split lacks a common class in training", _unseen_classes),
+)

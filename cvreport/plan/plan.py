@@ -103,7 +103,7 @@ def _metrics(spec: Spec, table: Table, problems: Problems) -> tuple[Metric, ...]
     keys |= {name: ("gates", name) for name in spec.gates.metrics if name not in keys}
     metrics = tuple(map(find_metric, keys))
     for metric in metrics:
-        if metric.task not in (None, table.task):
+        if metric.task != table.task:
             suited = [name for name, each in METRICS.items() if each.task == table.task]
             message = f"{code(metric.name)} does not score {table.task}. {suggestion('', suited)}"
             problems.add(message, *keys[metric.name])
@@ -118,6 +118,12 @@ def _recipes(spec: Spec, table: Table, headline: Metric, problems: Problems) -> 
     for position, model in enumerate(models):
         with problems.gather("models", position):
             recipes.append(make_recipe(model, table, spec.seed, headline.name))
+    if any(not recipe.features and not recipe.is_baseline for recipe in recipes):
+        problems.add(
+            "no column is left to learn from. The target, group, time and weight are never "
+            "features, and IDs only when listed under `features`.",
+            "dataset",
+        )
     return tuple(sorted(recipes, key=lambda recipe: recipe.is_baseline))
 
 

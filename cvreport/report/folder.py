@@ -19,7 +19,7 @@ _MARKS = {
     r"report\.html": b'<meta name="generator" content="cvreport">',
     r"report\.md": b"(written by cvreport)",
     r"report\.eml": b"X-Mailer: cvreport",
-    r"results\.json": b'"format_version"',
+    r"results\.json": b'"generator": "cvreport"',
     r"folds\.csv": b"strategy,model,split,train_rows,",
     r"predictions\.csv": b"strategy,model,split,row,line,",
     r"junit\.xml": b'<testsuites name="cvreport"',

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from cvreport.report.blocks import Block, Callout, Figure, Paragraph, Report
+from cvreport.report.sections.findings import TOLD
 from cvreport.words import one_line
 
 _MOST_FINDINGS = 10
@@ -10,11 +11,7 @@ _MOST_FINDINGS = 10
 
 def digest_blocks(report: Report) -> list[Block]:
     """The first screen, and the findings that it does not already give."""
-    top = report.summary[0]
-    told = (top.text, *top.lines) if isinstance(top, Callout) else ()
-    findings = [
-        b for b in report.sections[0].blocks if isinstance(b, Callout) and b.text not in told
-    ]
+    findings = [b for b in report.sections[0].blocks if isinstance(b, Callout) and b.text != TOLD]
     return [*report.summary, *findings[:_MOST_FINDINGS]]
 
 

@@ -8,16 +8,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from pydantic import ValidationError
 
 from cvreport.audit.audit import audit
 from cvreport.audit.finding import Finding
+from cvreport.audit.hidden_group import named_like_entity
 from cvreport.audit.hidden_time import time_columns
 from cvreport.audit.missing_codes import code_in
 from cvreport.audit.probe import Probe
 from cvreport.errors import Problem, Refused, refusal
 from cvreport.scaffold.examples import refuse_existing, write_new
-from cvreport.table.identifiers import named_like_id
 from cvreport.table.options import DatasetOptions
 from cvreport.table.reading.reader import Sheet, read_sheet
 from cvreport.table.roles import assign_roles
@@ -75,6 +76,7 @@ class _Draft:
     def text(self, table: Table) -> str:
         self.dataset |= {"target": table.target, "task": table.task}
         if table.positive is not None:
+            self.reasons["positive"] = ["The class that precision, recall and F1 are about."]
             self.dataset["positive"] = table.classes[table.positive]
         lines = [f"title: {yaml_word('Predicting ' + table.target)}", "dataset:"]
         for key in (key for key in DatasetOptions.model_fields if key in self.dataset):
@@ -117,7 +119,12 @@ def _propose_roles(draft: _Draft) -> Table:
         if not table.features:
             raise refusal("no column is left to learn from: the others are IDs or free text.")
         table, checked = audit(table, table.features, 0, ())
-        critical = [f for check in checked for f in check.findings if f.level == "critical"]
+        critical = [
+            f
+            for check in checked
+            for f in check.findings
+            if f.level == "critical" or _is_a_plain_series(f, table)
+        ]
         # A group's name may predict the target too, and is still best declared as the group.
         groups = [f.columns for f in critical if f.code == "hidden-group"]
         critical = [f for f in critical if f.code != "target-leak" or f.columns not in groups]
@@ -130,14 +137,20 @@ def _propose_roles(draft: _Draft) -> Table:
     if dates and not table.time:
         draft.offers.append(f"time: {yaml_word(dates[0])}  # if the model will predict the future")
     if not table.group and (
-        ids := [
-            n
-            for n in table.features
-            if named_like_id(n) and (is_text(table.frame[n]) or is_whole(table.frame[n]))
-        ]
+        ids := [n for n in table.features if named_like_entity(n) and _repeats(table.frame[n])]
     ):
         draft.offers.append(f"group: {yaml_word(ids[0])}  # if the model will meet new ones")
     return table
+
+
+def _repeats(column: pd.Series) -> bool:
+    return (is_text(column) or is_whole(column)) and 10 <= column.nunique() <= len(column) / 2
+
+
+def _is_a_plain_series(finding: Finding, table: Table) -> bool:
+    """A year that runs down the file orders it as surely as a date."""
+    is_time = finding.code == "hidden-time" and finding.columns
+    return bool(is_time and table.frame[finding.columns[0]].is_monotonic_increasing)
 
 
 def _with_task(sheet: Sheet, draft: _Draft) -> Table:

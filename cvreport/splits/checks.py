@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 
-from cvreport.arrays import Ints
+from cvreport.arrays import Ints, Mask
 from cvreport.errors import refusal
 from cvreport.splits.splits import Splits
 from cvreport.splits.strategy import Strategy
@@ -20,9 +20,24 @@ def valid_splits(strategy: Strategy, table: Table, seed: int) -> Splits:
                 f"split {sizes.argmin() + 1} has no {side} rows. "
                 "Use fewer folds, or turn `stratify` off."
             )
+    if table.weights is not None and len(weightless := never_trained(splits, table.weights > 0)):
+        raise refusal(
+            f"split {weightless[0] + 1} trains only on rows of weight 0. Remove those rows."
+        )
     if splits.listed and not keeps_together(splits, np.arange(len(table))):
         raise refusal("a split tests rows that it also trains on. Correct the splitter.")
     return splits
+
+
+def never_trained(splits: Splits, marked: Mask) -> Ints:
+    """The splits whose training rows hold none of the marked rows."""
+    if splits.windows is not None:
+        trained = np.diff(np.append(0, marked.cumsum())[splits.windows]).ravel()
+    else:
+        sets = splits.listed or splits.test
+        inside = np.add.reduceat(marked[sets.rows], sets.offsets[:-1], dtype=int)
+        trained = inside if splits.listed else marked.sum() - inside
+    return np.flatnonzero(trained == 0)
 
 
 def keeps_together(splits: Splits, groups: Ints) -> bool:

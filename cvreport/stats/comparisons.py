@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
 from cvreport.metrics.metric import Metric, Outcomes, Outputs
 from cvreport.stats.estimates import Estimate, Score, mean_of_known
 from cvreport.stats.intervals import Spread
 
-_PAIR_DEPENDENCE = 2.0
+# Forward splits never train on each other's future, so they depend less on each other.
+_PAIR_DEPENDENCE, _FORWARD_PAIR_DEPENDENCE = 2.0, 1.3
+_LEVEL = 0.05
 _RESAMPLES = 300
 
 
@@ -23,6 +25,7 @@ class Difference:
     value: float
     reach: float = math.nan  # half of its 95% interval
     p_value: float = 1.0
+    freedom: int = 1
     is_clear: bool = False
 
     @property
@@ -37,6 +40,10 @@ class Difference:
     def is_win(self) -> bool:
         return self.is_clear and self.value > 0
 
+    def at_level(self, level: float) -> "Difference":
+        widening = stdtrit(self.freedom, 1 - level / 2) / stdtrit(self.freedom, 1 - _LEVEL / 2)
+        return replace(self, reach=self.reach * float(widening), is_clear=self.p_value < level)
+
     def scaled(self, factor: float) -> "Difference":
         return replace(self, value=self.value * factor, reach=self.reach * abs(factor))
 
@@ -45,24 +52,27 @@ def paired(gain: float, first: Spread | None, second: Spread | None) -> Differen
     if first is None or second is None:
         return Difference(gain)
     spread = Spread(first.without_each - second.without_each)
-    error, freedom = math.sqrt(_PAIR_DEPENDENCE * spread.variance), len(spread.without_each) - 1
+    inflation = _FORWARD_PAIR_DEPENDENCE if first.in_time else _PAIR_DEPENDENCE
+    error, freedom = math.sqrt(inflation * spread.variance), len(spread.without_each) - 1
     # Two routes to the same fit differ by rounding alone, which is no difference.
     if abs(gain) <= 1e-9 * np.abs(first.without_each).max():
         gain = 0.0
     p_value = 2 * stdtr(freedom, -abs(gain) / error) if error else float(gain == 0)
-    return Difference(gain, float(stdtrit(freedom, 0.975) * error), float(p_value), p_value < 0.05)
+    reach = float(stdtrit(freedom, 1 - _LEVEL / 2) * error)
+    return Difference(gain, reach, float(p_value), freedom, bool(p_value < _LEVEL))
 
 
 def difference(first: Estimate, second: Estimate) -> Difference:
     return paired(first.metric.sign * (first.value - second.value), first.spread, second.spread)
 
 
-def holm(differences: Sequence[Difference]) -> list[Difference]:
-    """Keep as clear only those that survive Holm's correction for testing them all."""
-    order = sorted(range(len(differences)), key=lambda at: differences[at].p_value)
-    passes = [differences[at].p_value < 0.05 / (len(order) - rank) for rank, at in enumerate(order)]
-    clear = set(order[: passes.index(False)] if False in passes else order)
-    return [replace(each, is_clear=at in clear) for at, each in enumerate(differences)]
+def holm(differences: Sequence[Difference], one_sided: bool = False) -> list[Difference]:
+    """Holm's correction for testing them all, with each interval widened to agree with it."""
+    corrected, left = list(differences), len(differences)
+    for at in sorted(range(left), key=lambda at: differences[at].p_value):
+        corrected[at] = differences[at].at_level(min(_LEVEL, _LEVEL * (1 + one_sided) / left))
+        left -= corrected[at].is_clear
+    return corrected
 
 
 def against_the_best(ranked: Sequence[Score], metric: Metric) -> dict[str, Difference]:
@@ -87,9 +97,12 @@ def selection_optimism(ranked: Sequence[Score], metric: Metric, seed: int) -> fl
     in_bag, out_of_bag = np.split(metric.sign * scores, 2, axis=1)
     picked = np.nan_to_num(in_bag, nan=-np.inf).argmax(0)
     lost = mean_of_known(out_of_bag[0] - out_of_bag[picked, np.arange(_RESAMPLES)])
-    # The best cannot have been flattered by more than its lead over the worst.
-    lead = metric.sign * (ranked[0][metric].value - ranked[-1][metric].value)
-    return float(np.clip(np.nan_to_num(lost), 0, lead))
+    # Luck explains no more than its lead over the worst, or than the expected best of equals.
+    best = ranked[0][metric]
+    lead = metric.sign * (best.value - ranked[-1][metric].value)
+    error = math.sqrt(best.spread.inflation * best.spread.variance) if best.spread else math.inf
+    luckiest = error * ndtri((len(ranked) - 0.375) / (len(ranked) + 0.25))
+    return float(np.clip(np.nan_to_num(lost), 0, max(0, min(lead, luckiest))))
 
 
 def one_guess_for_all(outcomes: Outcomes) -> Outcomes:

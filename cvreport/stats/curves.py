@@ -6,7 +6,7 @@ from cvreport.arrays import Floats, Ints
 from cvreport.metrics.metric import Outcomes
 from cvreport.metrics.ranking import class_scores
 
-_FEWEST_IN_A_BIN = 10
+_FEWEST_IN_A_BIN = 15
 
 
 def confusion(outcomes: Outcomes) -> Floats:

@@ -25,7 +25,7 @@ def doubt_about(metric: Metric, outcomes: Outcomes, periods: Floats | None) -> D
         if trend < _WORSENING:
             return Doubt("drift", "the score tends to get worse from period to period")
     if metric.row_loss and not outcomes.classes:
-        losses = metric.row_loss(outcomes) * outcomes.weights
+        losses = (metric.row_loss(outcomes) * outcomes.weights)[outcomes.weights > 0]
         if losses.std() > _HEAVY_SPREAD * losses.mean():
             worst = -(-len(losses) // 20)
             share = percent(np.partition(losses, -worst)[-worst:].sum() / losses.sum())

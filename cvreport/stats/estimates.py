@@ -132,6 +132,7 @@ def _estimate(blank: Estimate, outcomes: Outcomes, units: Units, guess: float) -
     spread = replace(
         spread,
         inflation=dependence(units.noun, found.lost_skill(guess)),
+        in_time=periods is not None,
         latest=math.nan if periods is None else float(periods[-1]),
     )
     low, high = interval(metric, value, spread)

@@ -27,6 +27,7 @@ class Spread:
     without_each: Floats
     evidence: float = math.inf  # the rows that bear on the score
     inflation: float = 1.0
+    in_time: bool = False
     latest: float = math.nan  # the score of the last period, in time-ordered data
 
     @property
@@ -40,7 +41,7 @@ class Spread:
         if not squares.any():
             return units - 1
         kurtosis = units * ((squares / squares.sum()) ** 2).sum()
-        return float(min(units - 1, 2 * units / max(kurtosis - 1, 1e-9)))
+        return float(min(units - 1, max(4, 2 * units / max(kurtosis - 1, 1e-9))))
 
     def quantile(self, bounded: bool = False) -> float:
         # A bounded score has no tail to miss, and its evidence already limits its interval.

@@ -14,8 +14,10 @@ from cvreport.stats import comparisons
 from cvreport.stats.comparisons import Difference
 from cvreport.stats.diagnostics import Diagnosis, diagnose
 from cvreport.stats.estimates import Estimate, Score, score
+from cvreport.stats.intervals import Spread
 from cvreport.stats.units import units_of
 
+_WORTH_HAVING = 0.01
 _FEWEST_SPLIT_SCORES = 3
 _FEWEST_TEST_ROWS = 5
 
@@ -48,12 +50,25 @@ class Study:
         is_baseline = model == self.plan.recipes[-1].name
         return self.guessing[scheme.name] if is_baseline else self.scores[model, scheme.name]
 
-    def optimism(self, scheme: Scheme) -> float:
-        """How much better the best model looks under a scheme than under the quoted one."""
-        if self.best is None:
+    def optimism(self, scheme: Scheme, quoted: Score | None = None) -> float:
+        """How much better a model (the best) looks under a scheme than under the quoted one."""
+        if (quoted := quoted or self.best) is None:
             return np.nan
-        other = self.scores[self.best.model, scheme.name][self.headline]
-        return self.headline.sign * (other.value - self.best[self.headline].value)
+        other = self.scores[quoted.model, scheme.name][self.headline]
+        return self.headline.sign * (other.value - quoted[self.headline].value)
+
+    def share_of_guess_error(self, gain: float) -> float:
+        """A difference in the headline metric, beside how far guessing is from perfect."""
+        is_loss = self.headline.sign < 0 or self.headline.name.startswith("neg_")
+        return gain / max(abs(self.baseline.value - (0 if is_loss else 1)), 1e-300)
+
+    def more_rows_help(self, model: str) -> bool:
+        found = self.diagnoses.get(model)
+        return (
+            found is not None
+            and found.doubling.is_win
+            and self.share_of_guess_error(found.doubling.value) > _WORTH_HAVING
+        )
 
     def single_splits(self) -> Score | None:
         """The best model's honest splits that most resemble one train/test split."""
@@ -87,7 +102,7 @@ def measure(plan: Plan, predictions: Mapping[tuple[str, str | int], Predictions]
         for recipe in (plan.recipes[-1], *plan.recipes[:-1]):
             key, guess = (recipe.name, scheme.name), guessing.get(scheme.name)
             scores[key] = score(recipe, scheme, predictions[key], units, table, plan.metrics, guess)
-            guessing[scheme.name] = guess or _guessing(scores[key], plan)
+            guessing[scheme.name] = guess or _with_certain_auc(_guessing(scores[key], plan))
     scores = {(r.name, s.name): scores[r.name, s.name] for s in plan.schemes for r in plan.recipes}
 
     rivals = [r for r in plan.recipes if not r.is_baseline] or plan.recipes
@@ -100,7 +115,9 @@ def measure(plan: Plan, predictions: Mapping[tuple[str, str | int], Predictions]
     )
     leads = comparisons.against_the_best(ranked, headline)
     baseline = guessing[plan.quoted.name][headline]
-    skills = comparisons.holm([comparisons.difference(each[headline], baseline) for each in ranked])
+    skills = comparisons.holm(
+        [comparisons.difference(each[headline], baseline) for each in ranked], one_sided=True
+    )
     tied = [each for each in ranked if each.model not in leads or not leads[each.model].is_win]
     diagnoses = {}
     if isinstance(plan.halves, Halves):
@@ -119,6 +136,22 @@ def measure(plan: Plan, predictions: Mapping[tuple[str, str | int], Predictions]
         comparisons.selection_optimism(tied, headline, seed) if len(tied) > 1 else 0.0,
         diagnoses,
     )
+
+
+def _with_certain_auc(guessing: Score) -> Score:
+    """A guess that is the same for all rows has ROC AUC 0.5, whatever the sample."""
+    auc = guessing.estimates.get("roc_auc")
+    if auc is None or auc.spread is None:
+        return guessing
+    certain = replace(
+        auc,
+        value=0.5,
+        low=0.5,
+        high=0.5,
+        doubt=None,
+        spread=Spread(np.full(guessing.units.count, 0.5)),
+    )
+    return replace(guessing, estimates={**guessing.estimates, "roc_auc": certain})
 
 
 def _guessing(baseline: Score, plan: Plan) -> Score:

@@ -9,8 +9,8 @@ from cvreport.table.table import is_text, is_whole
 
 _FEWEST_ROWS = 10
 _ID_NAME = re.compile(
-    r"(^|[\W_])(id|key|index|idx|uuid|rownames?|rownumber|unnamed)(\W*\d*$|_)|^column \d+$"
-    r"|(?-i:[a-z]I[dD])$",
+    r"(^|[\W_])(id|idno|idnum|idcode|serial|key|index|idx|uuid|rownames?|rownumber|unnamed)"
+    r"(\W*\d*$|_)|^column \d+$|(?-i:[a-z]I[dD])$",
     re.I,
 )
 

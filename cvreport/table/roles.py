@@ -14,7 +14,7 @@ from cvreport.table.names import find_column
 from cvreport.table.options import DatasetOptions
 from cvreport.table.reading.reader import Sheet
 from cvreport.table.table import Table, is_date, is_text, renumbered
-from cvreport.table.target import TaskHint, read_target
+from cvreport.table.target import Target, TaskHint, read_target
 from cvreport.words import code, count, names
 
 _FEWEST_ROWS = 4
@@ -43,11 +43,11 @@ def assign_roles(
         time=options.time,
         ordered=options.time is not None,
         weight=options.weight,
-        weights=_weights(frame[options.weight], lines) if options.weight else None,
+        weights=_weights(frame[options.weight], lines, target) if options.weight else None,
         rules=sheet.rules,
         notes=(*sheet.notes, *notes),
     )
-    return _with_features(table, options, fold_columns)
+    return _with_features(table, options, [*fold_columns, *sheet.index])
 
 
 def _usable_rows(sheet: Sheet, options: DatasetOptions) -> tuple[pd.DataFrame, Ints, list[str]]:
@@ -79,7 +79,7 @@ def _usable_rows(sheet: Sheet, options: DatasetOptions) -> tuple[pd.DataFrame, I
     return frame, kept, notes
 
 
-def _weights(column: pd.Series, lines: Ints) -> Floats:
+def _weights(column: pd.Series, lines: Ints, target: Target) -> Floats:
     name = code(column.name)
     if is_text(column) or is_date(column):
         raise refusal(
@@ -91,16 +91,21 @@ def _weights(column: pd.Series, lines: Ints) -> Floats:
         raise refusal(f"{name} is negative on line {line}. Correct it.", "dataset", "weight")
     if not weights.any():
         raise refusal(f"{name} is 0 in every row. Choose another column.", "dataset", "weight")
+    if target.classes and not (totals := np.bincount(target.y, weights)).all():
+        label = code(target.classes[totals.argmin()])
+        raise refusal(
+            f"{name} is 0 in every row of class {label}. Correct it.", "dataset", "weight"
+        )
     return weights
 
 
-def _with_features(table: Table, options: DatasetOptions, fold_columns: Collection[str]) -> Table:
+def _with_features(table: Table, options: DatasetOptions, reserved: Collection[str]) -> Table:
     frame = table.frame
     if options.features is not None:
         table = replace(table, features=tuple(n for n in options.features if n in frame))
     else:
         taken = {getattr(options, role) for role in ROLES} | set(options.exclude)
-        taken |= {find_column(name, frame) for name in fold_columns}
+        taken |= {find_column(name, frame) for name in reserved}
         free = [name for name in frame if name not in taken]
         prose = [name for name in free if is_free_text(frame[name])]
         ids = [name for name in free if name not in prose and is_identifier(name, frame[name])]

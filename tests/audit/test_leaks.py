@@ -61,7 +61,7 @@ def test_a_function_or_the_parts_of_a_number_are_caught():
     land = NOISE.uniform(0, 20, len(table))
     parts = table.assign(land=land, house=table["medv"] - land)
     parts.loc[:3, "house"] *= 10
-    assert critical(parts, "medv") == [("target-leak", "house", "land")]
+    assert critical(parts, "medv") == [("target-leak", "land", "house")]
 
 
 def test_a_lag_in_a_declared_series_is_no_leak():
@@ -168,3 +168,41 @@ def test_unshuffled_folds_on_sorted_rows_are_explained():
     assert not findings(
         run(iris.sample(frac=1, random_state=0), strategies=[unshuffled]), "sorted-rows"
     )
+
+
+def test_a_ticket_that_only_one_class_has_is_caught():
+    table = mixed_table(rows=300)
+    table["ticket"] = [f"T{row}" if y == "yes" else None for row, y in enumerate(table["y"])]
+    assert critical(table, "y") == [("target-leak", "ticket")]
+
+
+def test_a_ratio_is_caught_and_only_its_terms_are_named_beside_another_leak():
+    table = pd.DataFrame(NOISE.uniform(1, 9, (200, 12))).add_prefix("x")
+    table = table.assign(y=table["x3"] / table["x7"], copy=lambda t: 1.1 * t["y"])
+    assert critical(table, "y") == [("target-leak", "copy"), ("target-leak", "x3", "x7")]
+
+
+def test_a_group_in_the_index_is_seen_and_is_no_feature():
+    table = public_table("nlme", "Orthodont").rename(columns={"distance": "y"}).set_index("Subject")
+    assert critical(table, "y") == [("hidden-group", "Subject")]
+    assert run(table, "ridge", dataset={"group": "Subject"}).to_dict()["dataset"]["features"] == [
+        "age",
+        "Sex",
+    ]
+
+
+def test_a_series_with_no_date_column_is_questioned_on_the_first_screen():
+    walks = pd.DataFrame(
+        np.random.default_rng(1).normal(size=(400, 4)).cumsum(0), columns=list("abcy")
+    )
+    result = run(walks, "knn")
+    assert findings(result, "hidden-time", "warning") and "It may be too good" in repr(result)
+    assert not findings(run(walks.sample(frac=1, random_state=0), "knn"), "hidden-time")
+
+
+def test_a_class_that_only_appears_later_is_named():
+    table = mixed_table("multiclass").replace({"y": {"high": "mid"}})
+    table.loc[100:, "y"] = "new"
+    (found,) = findings(run(table, strategies="time_series_split"), "unseen-class")
+    assert "Split 1 of `time_series_split` has no training row of `new`" in found["message"]
+    assert not findings(run(table), "unseen-class")

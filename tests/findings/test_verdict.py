@@ -146,3 +146,23 @@ def test_a_wrong_earlier_file_is_refused(content):
     Path("old.json").write_text(content)
     with pytest.raises(cvreport.Refused, match="format 1"):
         cvreport.run(spec_of(), mixed_table(), against="old.json")
+
+
+def test_a_changed_set_up_is_compared_fairly_or_not_at_all():
+    table = mixed_table(rows=400)
+    ok, message = against_stored(table, dataset={"positive": "no"})
+    assert ok and "cannot be compared" in message
+    ok, message = against_stored(table, dataset={"features": ["shop"]}, metrics=["mcc", "roc_auc"])
+    assert not ok and "ROC AUC" in message
+
+
+def test_a_failure_message_carries_no_cell_values():
+    Path("noisy.py").write_text(
+        "from sklearn.dummy import DummyClassifier\n"
+        "class Noisy(DummyClassifier):\n"
+        "    def fit(self, X, y): raise ValueError(f'bad {list(X.iloc[0])} of {X.shop.iloc[0]}')\n"
+    )
+    (found,) = findings(
+        run(mixed_table(), [{"type": "noisy.Noisy", "preprocess": False}]), "failed-fit"
+    )
+    assert "`ValueError: bad … of …`" in found["message"]

@@ -104,3 +104,36 @@ def test_two_builds_can_share_the_cache():
     ]
     assert [build.wait() for build in builds] == [0, 0]
     assert saved_results("a")["results"] == saved_results("b")["results"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "files"),
+    [
+        ("prod.Model", {"prod.py": "from sklearn.{} as Model"}),
+        (
+            "prod.Model",
+            {
+                "prod.py": "import importlib\nModel = importlib.import_module('b').Model",
+                "b.py": "from sklearn.{} as Model",
+            },
+        ),
+        (
+            "src.prod.Model",
+            {
+                "src/prod.py": "from src import b\nModel = b.Model",
+                "src/b.py": "from sklearn.{} as Model",
+            },
+        ),
+    ],
+    ids=["alias", "loaded by name", "bare folder"],
+)
+def test_a_class_swapped_behind_the_same_name_is_a_miss(kind, files):
+    table = mixed_table("regression")
+    Path("src").mkdir()
+    for preset, source in (("ridge", "linear_model import Ridge"), ("svm", "svm import SVR")):
+        for name, text in files.items():
+            Path(name).write_text(text.format(source))
+        ours, expected = (
+            cvreport.run(spec_of(each), table).folds["test"] for each in (kind, preset)
+        )
+        pd.testing.assert_series_equal(ours, expected)

@@ -189,3 +189,20 @@ def test_limits_on_classes_and_encoded_size(monkeypatch):
     assert "Use regression models" in refusal_of(table, "logistic")
     monkeypatch.setattr("cvreport.limits.ENCODED_CELLS", 5000)
     assert "too many to hold" in refusal_of(table, "ridge")
+
+
+def test_placeholder_dates_and_durations_are_numbers():
+    table = mixed_table().assign(until=["2024-03-01", "9999-12-31", "2025-01-09"] * 40)
+    waits = np.random.default_rng(0).integers(0, 10**5, 120)
+    as_numbers = run(table.assign(wait=waits))
+    pd.testing.assert_frame_equal(
+        run(table.assign(wait=pd.to_timedelta(waits, "s"))).folds, as_numbers.folds
+    )
+    assert as_numbers.ok
+
+
+def test_rows_of_weight_zero():
+    table = mixed_table("regression", 400).assign(w=(np.arange(400) % 4 == 0) * 1)
+    assert not findings(run(table, "ridge", dataset={"weight": "w"}), "heavy-tails")
+    table = mixed_table().assign(w=lambda t: (t["y"] == "no") * 1)
+    assert "0 in every row of class `yes`" in refusal_of(table, dataset={"weight": "w"})

@@ -368,3 +368,44 @@ def test_fit_refuses_a_leaked_model_and_other_peoples_files():
     assert (
         "not a model that cvreport saved" in cli("fit", spec, "--out", "data.csv", expect=2).stderr
     )
+
+
+@pytest.mark.parametrize("name", ["scale_pos_weight", "pos_label"])
+def test_parameters_about_the_positive_class_follow_it_when_it_sorts_first(name):
+    def recall(table, positive):
+        threshold = {"estimator": {"type": "logistic"}, "threshold": 0.2, "pos_label": positive}
+        model = {
+            "scale_pos_weight": {
+                "type": "xgboost.XGBClassifier",
+                "tune": {"scale_pos_weight": [9]},
+            },
+            "pos_label": {
+                "type": "sklearn.model_selection.FixedThresholdClassifier",
+                "params": threshold,
+            },
+        }[name]
+        return run(table, [model], metrics=["recall", "roc_auc"]).folds["test"]
+
+    renamed = mixed_table().replace({"y": {"yes": "churned", "no": "stayed"}})
+    np.testing.assert_allclose(recall(renamed, "churned"), recall(mixed_table(), "yes"))
+
+
+@pytest.mark.parametrize("kind", ["xgboost.XGBClassifier", "gradient_boosting"])
+def test_boosters_take_raw_text_and_dates(kind):
+    table = mixed_table().assign(
+        day=pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(120) % 5, "D")
+    )
+    assert run(table, [{"type": kind, "preprocess": False}]).ok
+
+
+def test_a_class_with_only_fit_and_predict_can_be_tuned():
+    Path("bare.py").write_text(
+        "class Level:\n"
+        "    def __init__(self, at=0): self.at = at\n"
+        "    def fit(self, X, y): pass\n"
+        "    def predict(self, X): return [self.at] * len(X)\n"
+    )
+    result = run(
+        mixed_table("regression"), [{"type": "bare.Level", "tune": {"at": range(0, 50, 10)}}]
+    )
+    assert {choice["params"]["at"] for choice in entry(result)["tuning"]} == {20}

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import reference
-from helpers import FEATURES, assert_equals_scikit_learn, entry, mixed_table, run
+from helpers import FEATURES, assert_equals_scikit_learn, entry, mixed_table, refusal_of, run
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as sk
@@ -64,9 +64,7 @@ def test_every_metric_and_a_named_scorer_equal_cross_validate(task):
     table = mixed_table(task)
     kind, model = ("ridge", Ridge()) if task == "regression" else ("logistic", LOGISTIC)
     own = ["neg_median_absolute_error"] if task == "regression" else ["f1_weighted", "roc_auc_ovo"]
-    # For several classes, its scorer ranks by decision scores and ours by probabilities.
-    ours = [n for n in names_for(task) if (n, task) != ("average_precision", "multiclass")]
-    result = run(table, kind, metrics=ours + own)
+    result = run(table, kind, metrics=names_for(task) + own)
     assert_equals_scikit_learn(
         result, kind, reference.pipeline(table[FEATURES], model), table, FOLDS
     )
@@ -111,3 +109,14 @@ def test_what_is_undefined_is_null_with_a_reason():
     result = run(table, "ridge", metrics=["mape", "mae"])
     assert "target is 0" in entry(result)["metrics"]["mape"]["reason"]
     assert result.to_dict()["verdict"]["metric"] == "mae"
+
+
+def test_named_scorers_get_the_same_guards():
+    assert "does not score classification" in refusal_of(
+        mixed_table(), metrics=["neg_mean_absolute_error"]
+    )
+    table = mixed_table("regression")
+    assert "does not score regression" in refusal_of(table, "ridge", metrics=["f1_macro"])
+    table.loc[0, "y"] = 0
+    name = "neg_mean_absolute_percentage_error"
+    assert entry(run(table, "ridge", metrics=[name]))["metrics"][name]["estimate"] is None

@@ -1,10 +1,14 @@
 """Findings, worst first; then the gates, the change since an earlier run, and the other checks."""
 
+from dataclasses import replace
+
 from cvreport.audit.finding import Finding, Level
 from cvreport.findings.judgement import Judgement
 from cvreport.report.blocks import Block, Bullets, Callout, Cell, Grid, Paragraph, Tone, row
 from cvreport.report.sections.common import capital, digits_of
 
+BLOCKERS_TOLD = 2  # on the first screen
+TOLD = "See the top of the report."
 _LOOKS: dict[Level, tuple[str, Tone]] = {
     "critical": ("Critical", "bad"),
     "warning": ("Warning", "caution"),
@@ -20,7 +24,11 @@ def callout(finding: Finding) -> Callout:
 
 
 def findings(judgement: Judgement) -> list[Block]:
-    blocks: list[Block] = [callout(finding) for finding in judgement.findings]
+    told = judgement.verdict.blockers[:BLOCKERS_TOLD]
+    blocks: list[Block] = [
+        replace(callout(each), text=TOLD, lines=()) if each in told else callout(each)
+        for each in judgement.findings
+    ]
     if judgement.gates:
         rows = tuple(
             row(
@@ -32,13 +40,13 @@ def findings(judgement: Judgement) -> list[Block]:
         )
         caption = "The spec's gates. A metric is judged on the cautious end of its interval."
         blocks.append(Grid(caption, ("Requirement", "Result", "Measured"), rows, numeric=False))
-    if (change := judgement.change) and change.models:
-        digits = digits_of(judgement.study).finer
+    if (change := judgement.change) and change.metric:
+        digits = digits_of(judgement.study, change.metric).finer
         rows = tuple(
             row(name, digits(then), digits(now), digits.signed(now - then))
             for name, then, now in change.models
         )
-        caption = f"{capital(judgement.study.headline.label)} under each run's quoted strategy."
+        caption = f"{capital(change.metric.label)} under each run's quoted strategy."
         blocks.append(Grid(caption, ("Model", "Earlier", "Now", "Change"), rows))
     if passed := [check.claim for check in judgement.checked if check.passed]:
         blocks += [Paragraph("", lead="Checks passed"), Bullets(tuple(passed))]

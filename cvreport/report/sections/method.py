@@ -50,7 +50,7 @@ def _roles(table: Table) -> Grid:
     target = f"{table.target} ({table.task})"
     if table.classes:
         shares = [
-            f"{name} {percent(n / len(table))}"
+            f"{name} ({percent(n / len(table))})"
             for name, n in zip(table.classes, table.class_counts, strict=True)
         ]
         target += f": {listing(shares, most=20)}"
@@ -67,7 +67,7 @@ def _roles(table: Table) -> Grid:
         "Group": groups,
         "Time": [table.time] if table.time else [],
         "Weight": [table.weight] if table.weight else [],
-        "Left out by default": [name for name in frame if name not in used],
+        "Not features": [name for name in frame if name not in used],
     }
     rows = tuple(
         row(role, listing(columns, most=_MOST_NAMES)) for role, columns in roles.items() if columns

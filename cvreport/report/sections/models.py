@@ -1,13 +1,12 @@
-"""The models side by side: scores, paired differences, overfitting, bias and variance, tuning."""
+"""The models side by side: scores, paired differences, overfitting, bias and variance."""
 
 import math
-from collections import Counter
 
 import numpy as np
 
 from cvreport.findings.digits import Digits
 from cvreport.findings.judgement import Judgement
-from cvreport.findings.rules import overfits
+from cvreport.findings.score_rules import overfits
 from cvreport.report.blocks import Block, Cell, Figure, Grid, Heading, Paragraph, row
 from cvreport.report.charts.curves import CurveChart, Series
 from cvreport.report.charts.stacks import Stack, StackChart
@@ -22,11 +21,11 @@ from cvreport.report.sections.common import (
     model_order,
 )
 from cvreport.report.sections.predictions import held_out_predictions
-from cvreport.report.settings import setting_text
+from cvreport.report.sections.tuning import tuning
 from cvreport.stats.comparisons import Difference
 from cvreport.stats.estimates import Score
 from cvreport.stats.study import Study
-from cvreport.words import code, count, names, percent
+from cvreport.words import code, names, percent
 
 
 def models(judgement: Judgement) -> list[Block]:
@@ -40,7 +39,7 @@ def models(judgement: Judgement) -> list[Block]:
         Paragraph(_commentary(study, study.best)),
         _train_against_test(study),
         *_decomposition(study),
-        *(block for score in study.ranked for block in _tuning(study, score)),
+        *(block for score in study.ranked for block in tuning(study, score)),
         *held_out_predictions(study),
     ]
 
@@ -50,8 +49,7 @@ def _all_metrics(study: Study) -> list[Block]:
     for metrics in in_runs(study.plan.metrics, 4):
         scores = [study.shown(model, quoted) for model in model_order(study)]
         rows = tuple(
-            row(s.model, *(cell_of(s[m], digits_of(study, m), s is study.best) for m in metrics))
-            for s in scores
+            row(s.model, *(cell_of(s[m], digits_of(study, m)) for m in metrics)) for s in scores
         )
         notes = footnotes([score[metric] for score in scores for metric in metrics])
         head = ("Model", *(f"{capital(m.label)} {'↑' if m.sign > 0 else '↓'}" for m in metrics))
@@ -69,7 +67,7 @@ def _lead(lead: Difference | None, digits: Digits, wins: str, loses: str) -> Cel
     if math.isnan(lead.reach):
         return Cell(digits.signed(lead.value), "no interval")
     reading = (wins if lead.value > 0 else loses) if lead.is_clear else "cannot tell apart"
-    return Cell(f"{reading}: {digits.signed(lead.value)}", digits.span(lead.low, lead.high))
+    return Cell(reading, f"{digits.signed(lead.value)} ± {digits(lead.reach)}")
 
 
 def _differences(study: Study) -> Grid:
@@ -83,7 +81,7 @@ def _differences(study: Study) -> Grid:
         f"Paired differences in {study.headline.label} on the same test rows, with intervals; "
         "plus is better."
     )
-    caption += " The words allow for making several comparisons." * bool(study.leads)
+    caption += " They are widened for making several comparisons." * bool(study.leads)
     head = ("Model", "Against guessing", "Against the best")
     return Grid(caption, head[: 2 + bool(study.leads)], tuple(rows))
 
@@ -129,7 +127,7 @@ def _train_against_test(study: Study) -> Grid:
 
 def _decomposition(study: Study) -> list[Block]:
     found = {s.model: study.diagnoses[s.model] for s in study.ranked if s.model in study.diagnoses}
-    if not found:
+    if not found or isinstance(study.plan.halves, str):
         return []
     best, first = next(iter(found.items()))
     alike = {model: each for model, each in found.items() if each.loss_name == first.loss_name}
@@ -158,17 +156,24 @@ def _decomposition(study: Study) -> list[Block]:
     )
     digits, gain = digits_of(study).finer, first.doubling
     learning = (
-        f"Doubling the training rows took {code(best)} from {digits(first.half_score)} to "
+        f"On {study.plan.halves.whole.test.rows.size:,} test rows, doubling the training rows "
+        f"took {code(best)} from {digits(first.half_score)} to "
         f"{digits(first.whole_score)}"
     )
     if math.isnan(gain.reach):
         learning += ", on too few test rows to judge."
+    elif study.more_rows_help(best):
+        learning += ", a clear gain, so more rows should help."
     elif gain.is_clear:
-        learning += f", a clear {'gain, so more rows should help' if gain.value > 0 else 'loss'}."
+        learning += ", a gain too small to matter." if gain.value > 0 else ", a clear loss."
     else:
         learning += f". No gain is detectable (its interval is {digits.span(gain.low, gain.high)})."
     ticks = tuple((rows, f"{rows:,.0f}") for rows in (first.half_rows, first.whole_rows))
-    curve = CurveChart(series, "training rows", axis_of(study.headline), x_ticks=ticks)
+    guide = None
+    if not study.skills[best].is_win:
+        guide = ((first.half_rows, first.whole_rows), (study.baseline.value, study.baseline.value))
+        learning += " The dashed line is guessing."
+    curve = CurveChart(series, "training rows", axis_of(study.headline), guide, ticks)
     return [
         Figure(
             "variance",
@@ -178,35 +183,3 @@ def _decomposition(study: Study) -> list[Block]:
         ),
         Figure("learning", curve, learning, f"Learning curve of each model. {learning}"),
     ]
-
-
-def _tuning(study: Study, score: Score) -> list[Block]:
-    recipe, predictions, metric = score.recipe, score.predictions, study.plan.metrics[0]
-    if not recipe.options.tune:
-        return []
-    digits, estimate = digits_of(study, metric).finer, score[metric]
-    settings = [setting_text(recipe.candidates[chosen].settings) for chosen in predictions.chosen]
-    (commonest, times), *_ = Counter(settings).most_common()
-    inner = float(predictions.inner_scores.mean())
-    optimism = metric.sign * (inner - estimate.value)
-    reading = (
-        f"so the search was optimistic by {digits(optimism)}"
-        if optimism > 0
-        else "so the search was not optimistic"
-    )
-    text = (
-        f"Each split searched {count(len(recipe.candidates), 'setting')} inside its own training "
-        f"rows. {times:,} of {count(len(settings), 'split')} chose {code(commonest)}. The winners' "
-        f"inner {metric.label} averaged {digits(inner)}, against {digits(estimate.value)} on "
-        f"held-out rows, {reading}."
-    )
-    rows = tuple(
-        row(str(at + 1), chosen, digits(predictions.inner_scores[at]), digits(estimate.folds[at]))
-        for at, chosen in enumerate(settings[:15])
-    )
-    caption = (
-        f"What {'each split' if len(rows) == len(settings) else f'the first {len(rows)} splits'} "
-        f"of {code(score.scheme.name)} chose."
-    )
-    grid = Grid(caption, ("Split", "Setting", "Inner", "Held out"), rows, numeric=False)
-    return [Heading(f"Tuning of {recipe.name}"), Paragraph(text), grid]

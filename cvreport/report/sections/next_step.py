@@ -2,10 +2,19 @@
 
 import math
 
+from cvreport.audit.finding import Finding
 from cvreport.findings.judgement import Judgement
-from cvreport.findings.rules import overfits
+from cvreport.findings.score_rules import overfits, way_to_skill
 from cvreport.report.sections.common import digits_of
 from cvreport.words import code
+
+_MAY_FLATTER = ("target-leak", "hidden-time", "hidden-group", "too-good")
+
+
+def open_question(judgement: Judgement) -> Finding | None:
+    """A warning of a possible leak that the quoted score does not avoid."""
+    unsettled = (f for f in judgement.findings if f.level == "warning" and not f.accepted)
+    return next((finding for finding in unsettled if finding.code in _MAY_FLATTER), None)
 
 
 def next_step(judgement: Judgement) -> str:
@@ -20,8 +29,9 @@ def next_step(judgement: Judgement) -> str:
     if estimate.spread is None or math.isnan(skill.reach):
         return f"test on more {units} before promising this score."
     if not skill.is_win:
-        remedy = f"collect more {units}" if skill.value > 0 else "look for more telling features"
-        return f"do not rely on this model yet; {remedy}."
+        return f"do not rely on this model yet; {way_to_skill(study)}."
+    if question := open_question(judgement):
+        return f"settle that before promising this score. {question.remedy}"
     if estimate.doubt and estimate.doubt.cause == "drift":
         return f"find out why {model} is getting worse before relying on it."
     better = _way_to_improve(judgement)
@@ -30,7 +40,7 @@ def next_step(judgement: Judgement) -> str:
     if estimate.doubt:
         return "look into the few very large errors before promising this score."
     return (
-        f"train {model} on all the rows (`cvreport fit`), and give the range with the score. "
+        f"quote the score with both ranges, and train {model} on all the rows (`cvreport fit`). "
         f"{better}"
     ).strip()
 
@@ -41,11 +51,17 @@ def _way_to_improve(judgement: Judgement) -> str:
     diagnosis = study.diagnoses.get(study.best.model)
     if overfits(study, study.best):
         return "It overfits, so a simpler setting may score better."
-    if diagnosis and diagnosis.doubling.is_win:
+    if diagnosis and study.more_rows_help(study.best.model):
         gain = digits_of(study).finer(diagnosis.doubling.value)
         return (
             f"More rows should help: the last doubling improved {study.headline.label} by {gain}."
         )
-    if diagnosis and not math.isnan(diagnosis.doubling.reach) and diagnosis.variance_share < 0.15:
+    has_room = study.share_of_guess_error(study.skills[study.best.model].value) < 0.9
+    if (
+        has_room
+        and diagnosis
+        and diagnosis.variance_share < 0.15
+        and not math.isnan(diagnosis.doubling.reach)
+    ):
         return "To improve it, try new features before more rows."
     return ""

@@ -16,6 +16,7 @@ _MOST_CURVES = 4
 _MOST_MATRIX_CLASSES = 5
 _MOST_CLASS_ROWS = 20
 _FEWEST_ROWS = 30
+_FEWEST_TO_CALIBRATE = 150
 _DIAGONAL = ((0, 1), (0, 1))
 
 
@@ -116,7 +117,7 @@ def _calibration(study: Study) -> list[Block]:
     scores = [score for score in study.ranked if score.outcomes.said.proba is not None][
         :_MOST_CURVES
     ]
-    if not scores:
+    if not scores or scores[0].units.distinct_rows < _FEWEST_TO_CALIBRATE:
         return []
     found = [curves.calibration(score.outcomes, score.units.distinct_rows) for score in scores]
     series = tuple(

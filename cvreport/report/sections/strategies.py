@@ -84,6 +84,15 @@ def _forest(study: Study) -> Figure:
     return Figure("strategies", IntervalChart(tuple(lines), axis_of(metric)), caption, alt)
 
 
+def _shown_gap(study: Study, scheme: Scheme) -> float:
+    """The optimism, as the difference of the two scores once they are rounded."""
+    places, metric = digits_of(study).finer.places, study.headline
+    own, quoted = (
+        round(focus(study, s)[metric].value, places) for s in (scheme, study.plan.quoted)
+    )
+    return metric.sign * (own - quoted)
+
+
 def _comment(study: Study, scheme: Scheme) -> str:
     assert study.best
     metric, digits, table = study.headline, digits_of(study), study.plan.table
@@ -101,10 +110,8 @@ def _comment(study: Study, scheme: Scheme) -> str:
             f"{start}, and is the reference. It tests {covered}, and an average fit trains on "
             f"{trained} of the table."
         )
-    gap = study.optimism(scheme)
-    size = digits.finer(
-        abs(round(own.value, digits.places + 1) - round(quoted.value, digits.places + 1))
-    )
+    gap = _shown_gap(study, scheme)
+    size = digits.finer(abs(gap))
     against = (
         "the same as the reference"
         if size == digits.finer(0)
@@ -119,7 +126,7 @@ def _comment(study: Study, scheme: Scheme) -> str:
     if scheme.on_sorted_rows:
         causes.append("cuts sorted rows in file order")
     if tested < 0.6 * study.best.units.distinct_rows:
-        causes.append(f"tests only {count(tested, 'row')}")
+        causes.append(f"tests only {percent(tested / len(table))} of the rows")
     if scheme.splits.train_sizes.mean() < 0.8 * study.plan.quoted.splits.train_sizes.mean():
         causes.append(f"trains on only {trained} of the rows")
     if scheme.whole_groups and not study.plan.quoted.whole_groups:
@@ -132,8 +139,12 @@ def _comment(study: Study, scheme: Scheme) -> str:
         )
     sentence = f"{start}, {against}."
     if quoted.spread and size != digits.finer(0):
-        side = "inside" if quoted.low <= own.value <= quoted.high else "outside"
-        sentence = f"{start}, {against} and {side} its interval."
+        is_inside = quoted.low <= own.value <= quoted.high or digits(own.value) in (
+            digits(quoted.low),
+            digits(quoted.high),
+        )
+        side = "inside" if is_inside else "outside"
+        sentence = f"{start}, {against} and {side} the reference's interval."
     return f"{sentence} It {listing(causes)}." if causes else sentence
 
 
@@ -165,7 +176,7 @@ def _bias_and_variance(study: Study) -> Grid:
             cost = diagnosis.pessimism(len(table), trained)
             text = digits(cost.value) if cost.is_clear else "not detectable"
             pessimism = Cell(text, digits.span(cost.low, cost.high))
-        optimism = digits.signed(study.optimism(scheme)) if scheme.leaks else "–"
+        optimism = digits.signed(_shown_gap(study, scheme)) if scheme.leaks else "–"
         moves, width = seed_movement(score, metric), score[metric].high - score[metric].low
         variance = Cell(digits(width), "" if math.isnan(moves) else f"seed ±{digits(moves)}")
         rows.append(

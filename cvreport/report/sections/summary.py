@@ -3,6 +3,8 @@
 import math
 from dataclasses import replace
 
+import numpy as np
+
 from cvreport.findings.digits import Digits
 from cvreport.findings.judgement import Judgement
 from cvreport.report.blocks import Block, Callout, Figure, Paragraph, Tone
@@ -16,11 +18,14 @@ from cvreport.report.sections.common import (
     line_of,
     model_order,
 )
-from cvreport.report.sections.next_step import next_step
-from cvreport.splits.strategy import Rank
+from cvreport.report.sections.findings import BLOCKERS_TOLD
+from cvreport.report.sections.measured import how_measured
+from cvreport.report.sections.next_step import next_step, open_question
 from cvreport.stats.estimates import Estimate
 from cvreport.stats.study import Study
-from cvreport.words import code, count, listing, names, percent
+from cvreport.words import code, count, listing, names
+
+_SLIGHT = 0.01
 
 
 def summary(judgement: Judgement) -> list[Block]:
@@ -34,7 +39,7 @@ def summary(judgement: Judgement) -> list[Block]:
         *blocks,
         Paragraph(next_step(judgement), lead="Next:"),
         _figure(judgement),
-        Paragraph(f"{_how_measured(judgement.study)} {_tally(judgement)}"),
+        Paragraph(f"{how_measured(judgement.study)} {_tally(judgement)}"),
     ]
 
 
@@ -42,12 +47,12 @@ def headline(judgement: Judgement) -> Callout:
     study, verdict = judgement.study, judgement.verdict
     if (estimate := verdict.estimate) is None:
         first, *rest = [
-            text for each in verdict.blockers[:2] for text in (each.seen, each.remedy)
+            text for each in verdict.blockers[:BLOCKERS_TOLD] for text in (each.seen, each.remedy)
         ] or [verdict.reason]
         return Callout("Do not quote a score yet.", first, "bad", tuple(rest))
     digits = digits_of(study)
     span = f"between {digits(estimate.low)} and {digits(estimate.high)}"
-    text, lines = f"for {code(verdict.model)}.", [_meaning(study, estimate, digits)]
+    text, lines = f"for the model {code(verdict.model)}.", [_meaning(study, estimate, digits)]
     if estimate.spread is None:
         lines.insert(0, f"How far off it may be is unknown: {estimate.reason}.")
     elif estimate.doubt:
@@ -59,11 +64,13 @@ def headline(judgement: Judgement) -> Callout:
     else:
         text = f"(likely {span}) {text}"
         lines.append(
-            f"In one test on {count(verdict.new_rows, 'new row')}, expect "
-            f"{digits.span(*verdict.on_new_rows)}."
+            f"A client's own test on {count(verdict.new_rows, 'new row')} may show "
+            f"{digits.span(*verdict.on_new_rows)}, because one test has its own luck."
         )
     if rivals := _rivals(study, digits):
         lines.append(rivals)
+    if question := open_question(judgement):
+        lines.append(f"It may be too good. {question.seen}")
     has_warning = any(
         finding.level == "warning" and finding.code not in ("group-leak", "time-leak")
         for finding in judgement.findings
@@ -83,6 +90,7 @@ def _meaning(study: Study, estimate: Estimate, digits: Digits) -> str:
             share=f"{estimate.value:.{max(0, digits.places - 2)}%}",
             value=digits(estimate.value),
             target=code(table.target),
+            typical=digits(float(np.median(table.y))),
             positive=code(table.classes[table.positive]) if table.positive is not None else "",
         )
         sentences.append(f"In plain words: {gloss}.")
@@ -94,6 +102,8 @@ def _meaning(study: Study, estimate: Estimate, digits: Digits) -> str:
         sentences.append(
             f"The model is {'worse' if skill.is_clear else 'not clearly better'} than that."
         )
+    elif skill.is_win and estimate.low <= study.baseline.value <= estimate.high:
+        sentences.append("Compared on the same rows, the model is clearly better than that.")
     return " ".join(sentences) or capital(direction(metric)) + "."
 
 
@@ -103,26 +113,25 @@ def _rivals(study: Study, digits: Digits) -> str:
     ranked = [score.model for score in study.ranked]
     unscored = [r.name for r in study.plan.recipes if not r.is_baseline and r.name not in ranked]
     untested = any(math.isnan(study.leads[model].reach) for model in tied)
+    behind = [model for model in study.leads if model not in tied]
+    slight = [m for m in behind if study.share_of_guess_error(study.leads[m].value) < _SLIGHT]
+    kinds = (
+        (tied, "not comparable on so little data" if untested else "too close to tell apart"),
+        (slight, "slightly behind"),
+        ([model for model in behind if model not in slight], "clearly behind"),
+        (unscored, "without a score"),
+    )
     clauses = [
-        f"{names(models, most=4)} {one if len(models) == 1 else many} {what}"
-        for models, one, many, what in (
-            (
-                tied,
-                "cannot",
-                "cannot",
-                "be compared with it" if untested else "be told apart from it",
-            ),
-            ([m for m in study.leads if m not in tied], "is", "are", "clearly behind"),
-            (unscored, "has", "have", "no score"),
-        )
+        f"{names(models, most=4)} {'is' if len(models) == 1 else 'are'} {what}"
+        for models, what in kinds
         if models
     ]
-    sentence = "; ".join(clauses) + "." if clauses else ""
+    sentence = f"Of the other models, {'; '.join(clauses)}." if clauses else ""
     measured = study.best[study.headline].value
     if digits(measured) != digits(measured - study.headline.sign * study.selection_optimism):
         sentence += (
-            f" It measured {digits(measured)}; the quote allows for the luck of being picked from "
-            "a tie."
+            f" The winner's measured {digits(measured)} may be partly luck, so the quote is more "
+            "cautious."
         )
     return sentence
 
@@ -132,7 +141,7 @@ def _gates(judgement: Judgement) -> list[Block]:
         return []
     failed = [gate for gate in gates if not gate.passed]
     if not failed:
-        text = f"It meets every requirement: {listing(gate.rule for gate in gates)}."
+        text = f"It meets the targets set for it: {listing(gate.rule for gate in gates)}."
         return [Callout("Ready to train on all the data.", text, "good")]
     lines = tuple(f"Needs {gate.rule}, but {gate.measured}." for gate in failed)
     text = f"It misses {len(failed)} of {count(len(gates), 'requirement')}."
@@ -153,65 +162,19 @@ def _figure(judgement: Judgement) -> Figure:
         for model in model_order(study)
     ]
     if verdict.estimate and digits(verdict.estimate.value) != lines[0].text:
-        quoted = line_of("to quote, after the tie", verdict.estimate, digits, lines[0].colour, True)
+        quoted = line_of("quoted", verdict.estimate, digits, lines[0].colour, True)
         lines[:1] = [quoted, replace(lines[0], bold=False)]
     if lines[-1].label == "baseline":
         lines[-1] = replace(lines[-1], label="baseline (guessing)")
     caption = f"{code(verdict.model)} beside {'the other models and ' * bool(study.leads)}guessing."
     if any(not math.isnan(line.low) and not line.dotted for line in lines):
-        caption += " Solid bars are approximate 95% intervals."
+        caption += " Solid bars are likely ranges: approximate 95% intervals."
     if any(line.dotted for line in lines):
         caption += " Dotted bars may be too short."
     alt = f"{capital(metric.label)}: " + ", ".join(f"{line.label} {line.text}" for line in lines)
     return Figure(
         "verdict", IntervalChart(tuple(lines), axis_of(metric), study.baseline.value), caption, alt
     )
-
-
-def _how_measured(study: Study) -> str:
-    plan, table, quoted = study.plan, study.plan.table, study.plan.quoted
-    if quoted.forward:
-        why = "the model must predict later rows from earlier ones"
-    elif table.twins is not None:
-        why = "many rows are exact copies of others"
-    elif table.group:
-        why = f"rows repeat by {code(table.group)} and the model must work for new ones"
-    elif len(plan.schemes) == 1:
-        why = "that is the only strategy listed"
-    elif quoted.rank == Rank.PREDEFINED:
-        why = "the data come with their own folds"
-    else:
-        why = "no groups or time order are declared and it is the steadiest strategy listed"
-    sentence = (
-        f"Measured on {count(len(table), 'row')} by {quoted.strategy.title()}, because {why}."
-    )
-    if quoted.added:
-        sentence += " The spec lists no such strategy, so it was added."
-    if table.positive is not None:
-        share = percent(table.class_counts[table.positive] / len(table))
-        sentence += (
-            f" The positive class is {code(table.classes[table.positive])} ({share} of rows)."
-        )
-    if study.headline is not plan.metrics[0]:
-        sentence += (
-            f" No model has a score for {plan.metrics[0].label}, so {study.headline.label} leads."
-        )
-    return sentence + _for_whom(study)
-
-
-def _for_whom(study: Study) -> str:
-    plan, quoted = study.plan, study.plan.quoted
-    sentence = ""
-    if Rank.FORWARD < quoted.rank <= Rank.SLIDING:
-        sentence = " It is the score of a model that is retrained on each window."
-    if quoted.forward and plan.table.group and not quoted.whole_groups and study.best:
-        other = min((s for s in plan.schemes if s.whole_groups), key=lambda scheme: scheme.rank)
-        value = digits_of(study)(study.scores[study.best.model, other.name][study.headline].value)
-        sentence += (
-            f" It is for groups of {code(plan.table.group)} already seen; on new groups, "
-            f"{code(other.name)} gives {value}."
-        )
-    return sentence
 
 
 def _tally(judgement: Judgement) -> str:

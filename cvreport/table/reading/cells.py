@@ -54,6 +54,7 @@ class Grid:
     usual_decimal: str | None = None  # the mark that the format suggests
     notes: tuple[str, ...] = ()
     categorical: frozenset[str] = frozenset()  # columns that the source itself calls categories
+    index: tuple[str, ...] = ()  # columns that were a DataFrame's index
 
 
 def is_marker(text: str) -> bool:
@@ -78,6 +79,8 @@ def spell(value: object) -> str:
 
 
 def raw_column(values: pd.Series, as_text: bool = False) -> RawColumn:
+    if values.dtype.kind == "m":
+        values = values.dt.total_seconds()
     if values.dtype.kind in "iuf" and not as_text:
         return np.array(values.to_numpy(dtype=float, na_value=np.nan))
     if values.dtype.kind == "M" and not as_text:

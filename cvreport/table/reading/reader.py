@@ -30,6 +30,7 @@ class Sheet:
     lines: Ints  # each row's line in the file or row in the sheet, from 1
     notes: tuple[str, ...]  # all that was done to the data, fit to be sent outside
     empty: tuple[str, ...] = ()  # columns dropped for having no values; a spec may name them
+    index: tuple[str, ...] = ()  # columns that were the index, and so no features unless listed
 
 
 def read_sheet(
@@ -63,7 +64,7 @@ def read_sheet(
     named = set(grid.names)
     empty = [name for name in empty if name in named]
     notes += _column_notes(remarks, gaps, empty, uses.used)
-    return Sheet(frame, rules, lines, tuple(notes), tuple(empty))
+    return Sheet(frame, rules, lines, tuple(notes), tuple(empty), grid.index)
 
 
 def _read_grid(options: DatasetOptions, folder: Path, data: pd.DataFrame | None) -> Grid:

@@ -19,6 +19,9 @@ from cvreport.words import code, names, suggestion
 
 
 def read_frame(data: pd.DataFrame, as_text: Callable[[str], bool]) -> Grid:
+    # A named index was a column once, often the date or the ID.
+    named = [name for name in data.index.names if name is not None and name not in data.columns]
+    data = data.reset_index(named) if named else data
     header = [spell(name) for name in data.columns]
     columns = [
         raw_column(values, as_text(name))
@@ -26,7 +29,8 @@ def read_frame(data: pd.DataFrame, as_text: Callable[[str], bool]) -> Grid:
     ]
     kinds = zip(column_names(header), data.dtypes, strict=True)
     declared = frozenset(name for name, dtype in kinds if dtype.name == "category")
-    return Grid(header, columns, np.arange(len(data)) + 1, usual_decimal=".", categorical=declared)
+    lines, index = np.arange(len(data)) + 1, tuple(header[: len(named)])
+    return Grid(header, columns, lines, usual_decimal=".", categorical=declared, index=index)
 
 
 def read_parquet(path: Path, as_text: Callable[[str], bool]) -> Grid:
@@ -39,9 +43,7 @@ def read_parquet(path: Path, as_text: Callable[[str], bool]) -> Grid:
         size = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
         check_size(size, about.num_rows * about.num_columns)
         data = file.read().to_pandas(integer_object_nulls=True)
-    # A named index was a column once, often the date or the ID.
-    named = [name for name in data.index.names if name is not None and name not in data.columns]
-    return read_frame(data.reset_index(named) if named else data, as_text)
+    return read_frame(data, as_text)
 
 
 def read_workbook(path: Path, options: DatasetOptions, as_text: Callable[[str], bool]) -> Grid:
