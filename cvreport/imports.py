@@ -53,12 +53,9 @@ def own_modules() -> list[str]:
 def _lies_beside(name: str, module: object) -> bool:
     details, top = getattr(module, "__dict__", {}), name.partition(".")[0]
     is_bare_folder = details.get("__file__", "") is None and "__path__" in details
-    place = next(iter(details["__path__"]), "") if is_bare_folder else details.get("__file__")
-    start = f"{_folder}{os.sep}{top}"
-    is_there = isinstance(place, str) and f"{place}{os.sep}".startswith(
-        (f"{start}.", start + os.sep)
-    )
-    return is_there and top != "cvreport"
+    places = details["__path__"] if is_bare_folder else [details.get("__file__")]
+    starts = (f"{_folder}{os.sep}{top}.", f"{_folder}{os.sep}{top}{os.sep}")
+    return top != "cvreport" and any(f"{place}{os.sep}".startswith(starts) for place in places)
 
 
 def imported_by_caller(module: str) -> bool:

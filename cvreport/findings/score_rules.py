@@ -15,7 +15,7 @@ from cvreport.words import code, listing, percent
 _NO_SCORE = CouldNotCheck("no model has a score")
 _NEAR_PERFECT = 0.995
 _SMALL_LEAD = 0.1
-_SURPRISING_ROWS = 10  # outside the largest class
+_SURPRISING_ROWS = 4  # outside the largest class
 _OVERFIT_VARIANCE = 0.3
 _OVERFIT_LOST_SKILL = 0.25
 
@@ -83,7 +83,8 @@ def _too_good(study: Study) -> Answer:
         if rarer * rows < _SURPRISING_ROWS:
             return CouldNotCheck("too few rows outside the largest class")
         wrong = np.mean(outcomes.said.value != outcomes.truth)
-        auc = METRICS["roc_auc"].pooled(outcomes) if outcomes.classes == 2 else math.nan
+        measured = study.best.estimates.get("roc_auc")
+        auc = measured.value if measured and outcomes.classes == 2 else math.nan
         is_too_good = wrong <= 0.01 * rarer or auc > _NEAR_PERFECT
         how = f"ROC AUC {auc:.4f}" if auc > _NEAR_PERFECT else f"{1 - wrong:.1%} right"
     seen = f"{code(study.best.model)} is all but perfect on held-out rows ({how})."

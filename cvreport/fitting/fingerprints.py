@@ -90,16 +90,15 @@ def _code_digests(modules: Iterable[str], seen: set[str]) -> Iterator[str]:
             continue
         seen.add(top)
         files = _files_of(top)
-        if files and any(files[0].is_relative_to(folder) for folder in _library_folders()):
+        own = [f for f in files if not any(map(f.is_relative_to, _library_folders()))]
+        if files and not own:
             # Others may be reinstalled under the same version, or not imported until they are used.
             is_core = top in CORE_LIBRARIES
             yield f"{top} {library_version(top) if is_core else files[0].stat().st_mtime_ns}"
             continue
         if imported_by_caller(top):
             yield _UNKNOWABLE
-        for file in (
-            f for root in files for f in (sorted(root.rglob("*.py")) if root.is_dir() else [root])
-        ):
+        for file in (f for root in own for f in _sources_in(root)):
             source = file.read_bytes()
             yield digest(top, file.name, source)
             yield from _code_digests(_imported_by(source), seen)
@@ -109,6 +108,10 @@ def _files_of(top: str) -> list[Path]:
     spec = importlib.util.find_spec(top) if top != "__main__" else None
     places = (spec.submodule_search_locations or [spec.origin or ""]) if spec else []
     return [Path(place) for place in places if place and Path(place).exists()]
+
+
+def _sources_in(root: Path) -> list[Path]:
+    return sorted(root.rglob("*.py")) if root.is_dir() else [root]
 
 
 def _library_folders() -> list[str]:

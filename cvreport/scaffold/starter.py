@@ -22,7 +22,7 @@ from cvreport.scaffold.examples import refuse_existing, write_new
 from cvreport.table.options import DatasetOptions
 from cvreport.table.reading.reader import Sheet, read_sheet
 from cvreport.table.roles import assign_roles
-from cvreport.table.table import Table, is_date, is_text, is_whole
+from cvreport.table.table import Table, is_text, is_whole
 from cvreport.table.target import TaskHint
 from cvreport.words import code, one_line, yaml_word
 
@@ -114,7 +114,7 @@ def _propose_roles(draft: _Draft) -> Table:
     table = _with_task(sheet, draft)
     for name in table.identifiers:
         draft.propose("exclude", name, "IDs, different in nearly every row, teach nothing.")
-    dates = [n for n in time_columns(Probe(table, table.features, 0)) if is_date(table.frame[n])]
+    dates = time_columns(Probe(table, table.features, 0))
     for _ in range(_MOST_LEAK_ROUNDS):
         if not table.features:
             raise refusal("no column is left to learn from: the others are IDs or free text.")

@@ -183,12 +183,12 @@ def test_a_ratio_is_caught_and_only_its_terms_are_named_beside_another_leak():
 
 
 def test_a_group_in_the_index_is_seen_and_is_no_feature():
-    table = public_table("nlme", "Orthodont").rename(columns={"distance": "y"}).set_index("Subject")
-    assert critical(table, "y") == [("hidden-group", "Subject")]
-    assert run(table, "ridge", dataset={"group": "Subject"}).to_dict()["dataset"]["features"] == [
-        "age",
-        "Sex",
-    ]
+    table = public_table("gapminder", "gapminder").set_index("country")
+    assert critical(table, "lifeExp") == [("hidden-group", "country")]
+    assert (
+        "country"
+        not in run(table, "ridge", dataset={"target": "lifeExp"}).to_dict()["dataset"]["features"]
+    )
 
 
 def test_a_series_with_no_date_column_is_questioned_on_the_first_screen():

@@ -384,7 +384,8 @@ def test_parameters_about_the_positive_class_follow_it_when_it_sorts_first(name)
                 "params": threshold,
             },
         }[name]
-        return run(table, [model], metrics=["recall", "roc_auc"]).folds["test"]
+        result = run(table, [model], dataset={"positive": positive}, metrics=["recall", "roc_auc"])
+        return result.folds.query("model != 'baseline'")["test"]
 
     renamed = mixed_table().replace({"y": {"yes": "churned", "no": "stayed"}})
     np.testing.assert_allclose(recall(renamed, "churned"), recall(mixed_table(), "yes"))
