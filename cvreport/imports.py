@@ -40,9 +40,9 @@ def modules_beside(folder: Path) -> Iterator[None]:
     try:
         yield
     finally:
+        _ours_to_forget[:] = set(own_modules()) - _loaded_before
         del sys.path[len(sys.path) - 1 - sys.path[::-1].index(str(folder))]
         sys.dont_write_bytecode = writes_bytecode
-        _ours_to_forget[:] = set(own_modules()) - _loaded_before
 
 
 def own_modules() -> list[str]:

@@ -14,7 +14,7 @@ from cvreport.words import CODE_SPAN, one_line
 
 # An underscore inside a word is plain text. A colon or dot may start a link or an emoji.
 _MARKDOWN = re.compile(
-    r"[\\`*\[\]<>|$~&#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^[-+]|(?<=^\d)\.(?= )"
+    r"[\\`*\[\]<>|$~&#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^[-+](?= )|(?<=^\d)\.(?= )"
 )
 _TO_TYPE = re.compile(r"\w+: |cvreport ")  # a spec line or a command, as opposed to a name
 

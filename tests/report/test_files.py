@@ -144,3 +144,9 @@ def test_running_from_python_writes_nothing_and_displays_in_a_notebook():
     result = run(mixed_table())
     assert "Quote ROC AUC" in BeautifulSoup(result._repr_html_(), "html.parser").iframe["srcdoc"]
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("strategy", ["stratified_kfold", "leave_one_out"])
+def test_the_method_says_when_the_baseline_is_shown_at_chance(strategy):
+    method = str(run(mixed_table(), strategies=strategy).report.sections[-1])
+    assert ("shown at chance" in method) == (strategy == "leave_one_out")

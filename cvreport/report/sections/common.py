@@ -61,7 +61,7 @@ def line_of(
 
 
 def cell_of(estimate: Estimate, digits: Digits, strong: bool = False) -> Cell:
-    if not estimate.low < estimate.high:
+    if digits(estimate.low) == digits(estimate.high):
         return Cell(digits(estimate.value), strong=strong)
     mark = " †" if estimate.doubt else ""
     return Cell(digits(estimate.value), digits.span(estimate.low, estimate.high) + mark, strong)

@@ -94,7 +94,8 @@ def _steps(study: Study) -> list[str]:
     if skewed := [
         s
         for s in plan.schemes
-        if study.guessing[s.name] is not study.scores[plan.recipes[-1].name, s.name]
+        if study.guessing[s.name].predictions
+        is not study.scores[plan.recipes[-1].name, s.name].predictions
     ]:
         steps.append(
             f"Under {names(s.name for s in skewed)} it is shown at chance, because leaving a row "

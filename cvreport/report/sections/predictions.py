@@ -17,6 +17,7 @@ _MOST_MATRIX_CLASSES = 5
 _MOST_CLASS_ROWS = 20
 _FEWEST_ROWS = 30
 _FEWEST_TO_CALIBRATE = 150
+_FAR_OFF = 0.03  # beyond what the bins' own noise gives
 _DIAGONAL = ((0, 1), (0, 1))
 
 
@@ -128,6 +129,8 @@ def _calibration(study: Study) -> list[Block]:
         f"The probabilities of {code(scores[0].model)} are {found[0][2] * 100:.1f} points from "
         "the observed shares, on average."
     )
+    if found[0][2] > _FAR_OFF + 2 / np.sqrt(scores[0].units.distinct_rows):
+        finding += " Calibrate it before reading them as chances."
     chart = CurveChart(series, "predicted probability", "observed share", _DIAGONAL)
     return [
         Figure(
