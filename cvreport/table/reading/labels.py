@@ -1,6 +1,7 @@
 """Categories: which spellings mean the same, and in what order the levels stand."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable
 from typing import Literal, TypeAlias
 
@@ -29,11 +30,13 @@ def meaning(text: str, matching: Matching) -> str:
     """What the spellings of one level share."""
     if matching == "exact":
         return text
-    lower = text.casefold()
+    lower = unicodedata.normalize("NFKC", text).casefold()  # full-width letters too
     if matching == "boolean":
         return _TRUTHS.get(lower, text)
     is_code = (len(text) < 3 and lower != "no") or bool(re.fullmatch(r"\S*\d\S*", text[:100]))
-    return text if is_code else " ".join(lower.split())  # `a` and `A` can be two grades
+    if is_code:
+        return text  # `a` and `A` can be two grades
+    return " ".join(lower.removesuffix(".").split())
 
 
 def commonest_spellings(counts: dict[str, int], matching: Matching) -> dict[str, str]:

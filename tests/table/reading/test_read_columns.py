@@ -60,6 +60,7 @@ def values(column):
         (["F", "N", "T"], {}, None),
         (["18.00.00", "10.11.12"], {}, None),
         (["18:00", "9:30"], {}, None),
+        (["red", "red", "red.", "ｒｅｄ", "blue"], {}, ["red", "red", "red", "red", "blue"]),
         (["Yes", "yes", "Yes ", "no", "NA"], {}, ["Yes", "Yes", "Yes", "no", None]),
         (["Red", "RED", "Red", "blue"], {}, ["Red", "Red", "Red", "blue"]),
         (["stay", "go", "NA", "?", "#N/A"], {"target": "a"}, ["stay", "go", None, None, None]),
