@@ -13,6 +13,7 @@ from cvreport.words import code, count, names, one_line
 
 _LINE_EVERY_SECONDS = 15
 _LONG_SECONDS = 5
+_VERY_LONG_SECONDS = 60  # too long to wait for the first fits before saying so
 
 
 def _duration(seconds: float) -> str:
@@ -30,13 +31,17 @@ class Lines(Listener):
     def notice(self, sentence: str) -> None:
         print(one_line(sentence), file=sys.stderr, flush=True)
 
-    def started(self, jobs: int, cached: int) -> None:
+    def started(self, jobs: int, cached: int, rough_seconds: float) -> None:
         self._jobs = jobs
         self.notice(
             f"Running {count(jobs, 'job')}"
             + f", with {cached:,} more from the cache" * bool(cached)
             + "."
         )
+        if rough_seconds > _VERY_LONG_SECONDS:
+            self.notice(
+                f"A rough guess is {_duration(rough_seconds)} of work, shared among the cores."
+            )
 
     def advanced(self, done: int, seconds_left: float | None) -> None:
         if not self._has_forecast and seconds_left is not None:
@@ -54,11 +59,11 @@ class Lines(Listener):
 class Bar(Lines):
     """A progress bar, for a terminal."""
 
-    def started(self, jobs: int, cached: int) -> None:
+    def started(self, jobs: int, cached: int, rough_seconds: float) -> None:
         from rich.console import Console
         from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
-        super().started(jobs, cached)
+        super().started(jobs, cached, rough_seconds)
         # No refresh thread, because workers are forked while the bar is up.
         columns = (BarColumn(), MofNCompleteColumn(), "{task.description}")
         self._bar: Any = Progress(

@@ -1,6 +1,7 @@
 """Every model on every split: as one flat list of jobs, each done once, wherever is quickest."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -86,8 +87,9 @@ def _finish(
     pending = [jobs[key] for key in keys]
     seconds = [_rough_seconds(workshop, job) for job in pending]
     tracker = Tracker(runtime.listener, [(job.recipe, job.exact) for job in pending], seconds)
-    with tracker.running(cached=len(done)):
-        for position, answer in _run(workshop, pending, seconds, runtime):
+    answers = _run(workshop, pending, seconds, runtime)
+    with tracker.running(cached=len(done)), closing(answers):  # closing ends the workers
+        for position, answer in answers:
             key = keys[position]
             if isinstance(answer, Died):
                 answer = Predictions.blank(jobs[key].splits, len(workshop.metrics), answer.reason)
@@ -113,7 +115,7 @@ def _in_working_order(jobs: dict[str, Job], workshop: Workshop) -> list[str]:
 
 def _run(
     workshop: Workshop, jobs: list[Job], seconds: list[float], runtime: Runtime
-) -> Iterator[tuple[int, Predictions | Died]]:
+) -> Generator[tuple[int, Predictions | Died], None, None]:
     if not jobs:
         return
     if runtime.scheduler:

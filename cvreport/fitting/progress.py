@@ -12,7 +12,7 @@ class Listener:
     def notice(self, sentence: str) -> None:
         pass
 
-    def started(self, jobs: int, cached: int) -> None:
+    def started(self, jobs: int, cached: int, rough_seconds: float) -> None:
         pass
 
     def advanced(self, done: int, seconds_left: float | None) -> None:
@@ -38,7 +38,7 @@ class Tracker:
 
     @contextmanager
     def running(self, cached: int) -> Iterator[None]:
-        self._listener.started(len(self._costs), cached)
+        self._listener.started(len(self._costs), cached, sum(self._costs))
         try:
             yield
         finally:

@@ -23,7 +23,7 @@ class Constant(DummyRegressor):
 
 
 class Counter(Listener):
-    def started(self, jobs, cached):
+    def started(self, jobs, cached, rough_seconds):
         self.jobs = jobs
 
 
