@@ -10,3 +10,4 @@ models:
 strategies:
   - group_kfold
   - kfold  # puts one country on both sides, to show what that does
+accept: ["hidden-time:year"]  # the question is other countries in these years, not the future

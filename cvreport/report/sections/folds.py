@@ -25,6 +25,7 @@ from cvreport.words import code, count
 
 _MOST_ROWS = 15
 _MOST_SHARES = 4
+_FEWEST_FOR_SHARES = 3  # test rows; with fewer, a share would show single rows
 _ENDS = 3
 _MOST_PERIODS = 20
 _SUMMARIES: dict[str, Callable[[Floats], float]] = {"min": np.min, "mean": np.mean, "max": np.max}
@@ -122,8 +123,12 @@ def _tables(study: Study, scheme: Scheme) -> list[Block]:
 
     sizes = (splits.test.sizes.astype(float), splits.train_sizes.astype(float))
     columns = [("Test rows", cells(*sizes, "{:,.0f}".format))]
-    for label, shares in _class_shares(study.plan.table, scheme).items():
-        columns.append((f"Share {label}", [Cell(t) for t in column(shares, "{:.1%}".format)]))
+    if (
+        shares := _class_shares(study.plan.table, scheme)
+    ) and splits.test.sizes.mean() >= _FEWEST_FOR_SHARES:
+        style = "{:.1%}" if len(shares) == 1 else "{:.0%}"
+        texts = zip(*(column(each, style.format) for each in shares.values()), strict=True)
+        columns.append((f"Share {' / '.join(shares)}", [Cell(" / ".join(each)) for each in texts]))
     for model, estimate in estimates.items():
         scores = cells(estimate.folds, estimate.train_folds, digits)
         errors = study.scores[model, scheme.name].predictions.errors
@@ -139,7 +144,8 @@ def _tables(study: Study, scheme: Scheme) -> list[Block]:
     caption = f"{capital(metric.label)} of each split of {code(scheme.name)}"
     grids: list[Block] = []
     is_roomy = (
-        all(len(head) <= 18 for head, _ in columns) and len(digits(np.fmax.reduce(leading))) <= 6
+        all(len(word) <= 18 for head, _ in columns for word in head.split(" / "))
+        and len(digits(np.fmax.reduce(leading))) <= 6
     )
     for start, some in enumerate(in_runs(columns, 5 if is_roomy else 3)):
         heads, run = zip(*some, strict=True)

@@ -1,6 +1,7 @@
 """The models side by side: scores, paired differences, overfitting, bias and variance."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -155,6 +156,9 @@ def _decomposition(study: Study) -> list[Block]:
         for m, d in found.items()
     )
     digits, gain = digits_of(study).finer, first.doubling
+    if not math.isnan(gain.reach):
+        band = tuple((first.half_score, first.whole_score + side * gain.reach) for side in (-1, 1))
+        series = (replace(series[0], band=(band[0], band[1])), *series[1:])
     learning = (
         f"On {study.plan.halves.whole.test.rows.size:,} test rows, doubling the training rows "
         f"took {code(best)} from {digits(first.half_score)} to "
@@ -167,7 +171,7 @@ def _decomposition(study: Study) -> list[Block]:
     elif gain.is_clear:
         learning += ", a gain too small to matter." if gain.value > 0 else ", a clear loss."
     else:
-        learning += f". No gain is detectable (its interval is {digits.span(gain.low, gain.high)})."
+        learning += f". No gain is detectable: the wedge spans {digits.span(gain.low, gain.high)}."
     ticks = tuple((rows, f"{rows:,.0f}") for rows in (first.half_rows, first.whole_rows))
     guide = None
     if not study.skills[best].is_win:

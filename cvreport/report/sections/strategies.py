@@ -175,7 +175,9 @@ def _bias_and_variance(study: Study) -> Grid:
         if diagnosis and not math.isnan(diagnosis.doubling.reach):
             cost = diagnosis.pessimism(len(table), trained)
             text = digits(cost.value) if cost.is_clear else "not detectable"
-            pessimism = Cell(text, digits.span(cost.low, cost.high))
+            pessimism = Cell(
+                text, digits.span(cost.low, cost.high) * (digits(cost.low) != digits(cost.high))
+            )
         optimism = digits.signed(_shown_gap(study, scheme)) if scheme.leaks else "–"
         moves, width = seed_movement(score, metric), score[metric].high - score[metric].low
         variance = Cell(digits(width), "" if math.isnan(moves) else f"seed ±{digits(moves)}")
