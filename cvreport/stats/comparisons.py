@@ -14,6 +14,7 @@ from cvreport.stats.intervals import Spread
 
 # Forward splits never train on each other's future, so they depend less on each other.
 _PAIR_DEPENDENCE, _FORWARD_PAIR_DEPENDENCE = 2.0, 1.3
+_UNSTABLE_PAIR = 1.4  # times the two models' own dependence
 _LEVEL = 0.05
 _RESAMPLES = 300
 
@@ -52,7 +53,8 @@ def paired(gain: float, first: Spread | None, second: Spread | None) -> Differen
     if first is None or second is None:
         return Difference(gain)
     spread = Spread(first.without_each - second.without_each)
-    inflation = _FORWARD_PAIR_DEPENDENCE if first.in_time else _PAIR_DEPENDENCE
+    unstable = _UNSTABLE_PAIR * (first.inflation + second.inflation) / 2
+    inflation = _FORWARD_PAIR_DEPENDENCE if first.in_time else max(_PAIR_DEPENDENCE, unstable)
     error, freedom = math.sqrt(inflation * spread.variance), len(spread.without_each) - 1
     # Two routes to the same fit differ by rounding alone, which is no difference.
     if abs(gain) <= 1e-9 * np.abs(first.without_each).max():

@@ -24,6 +24,11 @@ def doubt_about(metric: Metric, outcomes: Outcomes, periods: Floats | None) -> D
         trend = np.corrcoef(metric.sign * periods, np.arange(len(periods)))[0, 1]
         if trend < _WORSENING:
             return Doubt("drift", "the score tends to get worse from period to period")
+    proba = outcomes.said.proba
+    if metric.name == "log_loss" and proba is not None and not proba.all():
+        return Doubt(
+            "heavy-tails", "it gives probabilities of 0, and one such miss swamps the rest"
+        )
     if metric.row_loss and not outcomes.classes:
         losses = (metric.row_loss(outcomes) * outcomes.weights)[outcomes.weights > 0]
         if losses.std() > _HEAVY_SPREAD * losses.mean():

@@ -155,7 +155,13 @@ def spread_of(metric: Metric, outcomes: Outcomes, units: Units) -> Spread | str:
     without_each = metric.reweighted(outcomes, units.of_outcome, units.leave_one_out)
     if np.isnan(without_each).any():
         return f"the score rests on a single {units.noun}"
-    return Spread(without_each, float(evidence))
+    # Five periods can agree by luck. Shorter ones show the least that they should differ by.
+    finer = units.finer and spread_of(metric, outcomes, units.finer)
+    return Spread(
+        without_each,
+        float(evidence),
+        least_variance=finer.variance if isinstance(finer, Spread) else 0,
+    )
 
 
 def on_new_rows(estimate: Estimate, units: Units, rows: int) -> tuple[float, float]:

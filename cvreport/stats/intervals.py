@@ -27,12 +27,15 @@ class Spread:
     without_each: Floats
     evidence: float = math.inf  # the rows that bear on the score
     inflation: float = 1.0
+    least_variance: float = 0.0
     in_time: bool = False
     latest: float = math.nan  # the score of the last period, in time-ordered data
 
     @property
     def variance(self) -> float:
-        return float((len(self.without_each) - 1) * self.without_each.var())
+        return max(
+            self.least_variance, float((len(self.without_each) - 1) * self.without_each.var())
+        )
 
     @property
     def freedom(self) -> float:

@@ -1,6 +1,6 @@
 """The pieces of the test data that count as independent: rows, groups or stretches of time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from cvreport.table.table import Table, renumbered
 
 FEWEST_UNITS = 5
 _MOST_UNITS = 100
-_TIME_BLOCKS = 5
+_TIME_BLOCKS, _FINER_TIME_BLOCKS = 5, 20
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Units:
     unmerged: int
     noun: str
     distinct_rows: int
+    finer: "Units | None" = None  # shorter stretches of time
 
     @property
     def leave_one_out(self) -> Floats:
@@ -27,15 +28,21 @@ class Units:
 
 def units_of(rows: Ints, table: Table, forward: bool, whole_groups: bool, seed: int) -> Units:
     is_tested = np.bincount(rows, minlength=len(table)) > 0
+    place = (is_tested.cumsum() - 1)[rows]
     if forward:
         steps = renumbered(table.steps[is_tested])
-        own, noun = steps * min(_TIME_BLOCKS, steps.max() + 1) // (steps.max() + 1), "period"
-    elif whole_groups and table.kept_together is not None:
+        finer = _periods(steps, place, _FINER_TIME_BLOCKS)
+        return replace(_periods(steps, place, _TIME_BLOCKS), finer=finer)
+    if whole_groups and table.kept_together is not None:
         own, noun = renumbered(table.kept_together[is_tested]), "group"
     else:
         own, noun = np.arange(is_tested.sum()), "row"
     unmerged = int(own.max()) + 1
     if unmerged > _MOST_UNITS:
         own = (np.random.default_rng(seed).permutation(unmerged) % _MOST_UNITS)[own]
-    of_outcome = own[(is_tested.cumsum() - 1)[rows]]
-    return Units(of_outcome, min(unmerged, _MOST_UNITS), unmerged, noun, len(own))
+    return Units(own[place], min(unmerged, _MOST_UNITS), unmerged, noun, len(own))
+
+
+def _periods(steps: Ints, place: Ints, most: int) -> Units:
+    count = min(most, int(steps.max()) + 1)
+    return Units((steps * count // (steps.max() + 1))[place], count, count, "period", len(steps))

@@ -166,3 +166,11 @@ def test_a_failure_message_carries_no_cell_values():
         run(mixed_table(), [{"type": "noisy.Noisy", "preprocess": False}]), "failed-fit"
     )
     assert "`ValueError: bad … of …`" in found["message"]
+
+
+def test_log_loss_with_probabilities_of_zero_carries_a_caveat():
+    result = run(mixed_table(), ["knn", "logistic"])
+    caveats = [
+        entry(result, model)["metrics"]["log_loss"]["caveat"] for model in ("knn", "logistic")
+    ]
+    assert "probabilities of 0" in caveats[0] and caveats[1] is None
