@@ -1,12 +1,17 @@
 """Metrics that follow from sums over rows, so that any pooling of parts is a matrix product."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from cvreport.arrays import Floats, Ints
 from cvreport.metrics.metric import Outcomes
+
+
+def _by_part(terms: Iterable[Floats], parts: Ints, count: int) -> Floats:
+    sums = [term.sum() if count == 1 else np.bincount(parts, term, count) for term in terms]
+    return np.column_stack(sums)
 
 
 @dataclass(frozen=True)
@@ -18,7 +23,7 @@ class Mean:
 
     def _sums(self, outcomes: Outcomes, parts: Ints, count: int) -> Floats:
         terms = (outcomes.weights * self.loss(outcomes), outcomes.weights)
-        return np.column_stack([np.bincount(parts, term, count) for term in terms])
+        return _by_part(terms, parts, count)
 
     def _finish(self, sums: Floats) -> Floats:
         return (sums[:, 0] / sums[:, 1]) ** (0.5 if self.root else 1)
@@ -36,7 +41,7 @@ class ExplainedShare:
     def _sums(self, outcomes: Outcomes, parts: Ints, count: int, origin: Floats) -> Floats:
         truth = outcomes.truth - origin
         terms = (1, truth, truth**2, squared_error(outcomes))
-        return np.column_stack([np.bincount(parts, outcomes.weights * t, count) for t in terms])
+        return _by_part((outcomes.weights * term for term in terms), parts, count)
 
     def _finish(self, sums: Floats) -> Floats:
         weight, total, squares, errors = sums.T
