@@ -30,8 +30,7 @@ class Picky(GaussianNB):
 class Stuck(GaussianNB):
     def fit(self, X, y):
         pathlib.Path("started").touch()
-        time.sleep(0 if pathlib.Path("released").exists() else 100)
-        return super().fit(X, y)
+        time.sleep(100)
 """
 
 

@@ -53,6 +53,17 @@ def test_only_what_changed_is_fitted_again():
     assert jobs_run(spec_of(), table.assign(a=table["a"].where(table.index > 0, 9))) == 5
 
 
+def test_a_stopped_run_resumes():
+    class Stops(Listener):
+        def advanced(self, done, seconds_left):
+            if done == 4:
+                raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), planned(load_spec(spec_of()), mixed_table()) as plan:
+        carry_out(plan, Runtime(listener=Stops()))
+    assert jobs_run(spec_of(), mixed_table()) == 6
+
+
 def test_identical_splits_are_fitted_once():
     assert jobs_run(spec_of(strategies=["kfold", "kfold"]), mixed_table()) == 10
 

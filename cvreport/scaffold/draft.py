@@ -1,0 +1,81 @@
+"""A spec in the making, and its text: with models and strategies that suit the table."""
+
+import textwrap
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from cvreport.errors import refusal
+from cvreport.table.options import DatasetOptions
+from cvreport.table.table import Table
+from cvreport.words import one_line, yaml_word
+
+_SMALL, _LARGE = 300, 50_000
+LIST_KEYS = ("missing", "exclude", "categorical", "features")
+
+
+class Draft:
+    def __init__(self, dataset: dict[str, Any]) -> None:
+        self.dataset = dataset
+        self.reasons: dict[str, list[str]] = {}
+        self.offers: list[str] = []
+
+    def options(self) -> DatasetOptions:
+        try:
+            return DatasetOptions.model_validate(self.dataset)
+        except ValidationError as invalid:
+            raise refusal(f"--set: {invalid.errors()[0]['msg']}") from None
+
+    def propose(self, key: str, column: str, reason: str) -> None:
+        self.dataset[key] = [*self.dataset.get(key, []), column] if key in LIST_KEYS else column
+        self.reasons.setdefault(key, []).append(reason)
+
+    def text(self, table: Table) -> str:
+        self.dataset |= {"target": table.target, "task": table.task}
+        if table.positive is not None:
+            self.reasons["positive"] = ["The class that precision, recall and F1 are about."]
+            self.dataset["positive"] = table.classes[table.positive]
+        lines = [f"title: {yaml_word('Predicting ' + table.target)}", "dataset:"]
+        for key in (key for key in DatasetOptions.model_fields if key in self.dataset):
+            for reason in dict.fromkeys(self.reasons.get(key, [])):
+                lines += textwrap.wrap(
+                    one_line(reason), 96, initial_indent="  # ", subsequent_indent="  # "
+                )
+            value = self.dataset[key]
+            shown = (
+                f"[{', '.join(map(yaml_word, value))}]"
+                if isinstance(value, list)
+                else yaml_word(value)
+            )
+            lines.append(f"  {key}: {shown}")
+        lines += [f"  # {offer}" for offer in self.offers]
+        lines += ["models:  # the baseline is always added", *(f"  - {m}" for m in _models(table))]
+        lines += ["strategies:", *(f"  - {strategy}" for strategy in _strategies(table))]
+        return "\n".join([*lines, "# new_rows: 500  # the size of the client's test", ""])
+
+
+def _models(table: Table) -> list[str]:
+    simple = "logistic" if table.classes else "ridge"
+    cells = len(table) * len(table.features) * max(1, len(table.classes) // 2)
+    if len(table) < _SMALL:
+        return [simple, "random_forest"]
+    # Boosting holds rows out by class on large tables, and so fails on a class with one row.
+    has_lone_class = bool(table.classes) and len(table) > 10_000 and np.min(table.class_counts) < 5
+    if has_lone_class:
+        return [simple, "tree"]
+    is_light = cells < (300_000 if table.classes else 60_000)
+    return [simple, *["random_forest"] * is_light, "gradient_boosting"]
+
+
+def _strategies(table: Table) -> list[str]:
+    plain = "kfold  # ignores the structure: shown for comparison, never quoted"
+    if table.time:
+        return [f"{{type: time_series_split, splits: {min(5, int(table.steps.max()))}}}", plain]
+    if table.groups is not None:
+        return [f"{{type: group_kfold, folds: {min(5, int(table.groups.max()) + 1)}}}", plain]
+    kind = "stratified_kfold" if table.classes else "kfold"
+    folds = min(5, int(table.class_counts.max()) if table.classes else len(table))
+    repeats = ", repeats: 3" if len(table) < 1000 else ""
+    holdout = ["holdout  # one split, to show how far it can land"] * (len(table) < _LARGE)
+    return [f"{{type: {kind}, folds: {folds}{repeats}}}", *holdout]

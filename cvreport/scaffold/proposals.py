@@ -1,0 +1,117 @@
+"""Roles for a table's columns, taken from what the leak checks find."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from cvreport.audit.audit import audit
+from cvreport.audit.finding import Finding
+from cvreport.audit.hidden_group import named_like_entity
+from cvreport.audit.hidden_time import time_columns
+from cvreport.audit.missing_codes import code_in
+from cvreport.audit.probe import Probe
+from cvreport.errors import Refused, refusal
+from cvreport.scaffold.draft import Draft
+from cvreport.table.reading.reader import Sheet, read_sheet
+from cvreport.table.roles import assign_roles
+from cvreport.table.table import Table, is_text, is_whole
+from cvreport.table.target import TaskHint
+from cvreport.words import code, yaml_word
+
+_MOST_LEAK_ROUNDS = 5
+
+
+def _read(draft: Draft) -> Sheet:
+    try:
+        return read_sheet(draft.options(), Path.cwd())
+    except Refused as refused:
+        if refused.problems[0].key != ("dataset", "ragged") or "ragged" in draft.dataset:
+            raise
+        draft.propose(
+            "ragged", "skip", f"In the file, {refused.problems[0].message.partition(':')[0]}."
+        )
+        return read_sheet(draft.options(), Path.cwd())
+
+
+def propose_roles(draft: Draft) -> Table:
+    sheet = _read(draft)
+    table = _with_task(sheet, draft)
+    for name in table.identifiers:
+        draft.propose("exclude", name, "IDs, different in nearly every row, teach nothing.")
+    dates = time_columns(Probe(table, table.features, 0))
+    for _ in range(_MOST_LEAK_ROUNDS):
+        if not table.features:
+            raise refusal("no column is left to learn from: the others are IDs or free text.")
+        table, checked = audit(table, table.features, 0, ())
+        critical = [
+            f
+            for check in checked
+            for f in check.findings
+            if f.level == "critical" or _is_a_plain_series(f, table)
+        ]
+        # A group's name may predict the target too, and is still best declared as the group.
+        groups = [f.columns for f in critical if f.code == "hidden-group"]
+        critical = [f for f in critical if f.code != "target-leak" or f.columns not in groups]
+        # One fault hides the others, so look again after each change.
+        settled = next((finding for finding in critical if _settle(finding, table, draft)), None)
+        if settled is None:
+            break
+        sheet = _read(draft) if settled.code == "missing-code" else sheet
+        table = _with_task(sheet, draft)
+    if dates and not table.time:
+        draft.offers.append(f"time: {yaml_word(dates[0])}  # if the model will predict the future")
+    if not table.group and (
+        ids := [n for n in table.features if named_like_entity(n) and _repeats(table.frame[n])]
+    ):
+        draft.offers.append(f"group: {yaml_word(ids[0])}  # if the model will meet new ones")
+    return table
+
+
+def _repeats(column: pd.Series) -> bool:
+    return (is_text(column) or is_whole(column)) and 10 <= column.nunique() <= len(column) / 2
+
+
+def _is_a_plain_series(finding: Finding, table: Table) -> bool:
+    """A year that runs down the file orders it as surely as a date."""
+    is_time = finding.code == "hidden-time" and finding.columns
+    return bool(is_time and table.frame[finding.columns[0]].is_monotonic_increasing)
+
+
+def _with_task(sheet: Sheet, draft: Draft) -> Table:
+    table = assign_roles(sheet, draft.options(), TaskHint())
+    target = table.frame[table.target]
+    if "task" in draft.dataset or is_text(target) or len(table.classes) <= 2:
+        return table
+    draft.reasons["task"] = [
+        f"The target has {len(table.classes)} values, which could be classes or amounts. The "
+        "other task needs other models."
+    ]
+    if is_whole(target) and table.class_counts.min() >= 5:
+        return table
+    return assign_roles(sheet, draft.options(), TaskHint("regression"))
+
+
+def _settle(finding: Finding, table: Table, draft: Draft) -> bool:
+    """Take the cautious answer to a critical finding, and say so in the spec."""
+    if finding.code == "missing-code":
+        draft.propose(
+            "missing",
+            str(code_in(table.frame[table.target].to_numpy())),
+            finding.seen.partition(" It is")[0],
+        )
+        return True
+    if finding.code == "target-leak":
+        if len(finding.columns) >= len(table.features):
+            return False
+        for name in finding.columns:
+            draft.propose(
+                "exclude", name, f"{finding.seen} Put back only what is known before the outcome."
+            )
+        return True
+    key, (name,) = finding.code.removeprefix("hidden-"), finding.columns
+    if key in draft.dataset or table.features == (name,):
+        return False
+    draft.propose(
+        key, name, f"{finding.seen} Remove {code(key)} only if new rows will be no harder."
+    )
+    return True
