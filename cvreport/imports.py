@@ -32,10 +32,7 @@ def modules_beside(folder: Path) -> Iterator[None]:
     for name in _ours_to_forget:
         sys.modules.pop(name, None)
     _loaded_before, writes_bytecode, _folder = set(sys.modules), sys.dont_write_bytecode, folder
-    # Last on the path, so that a stray `random.py` shadows nothing. No bytecode, because Python
-    # would miss an edit of the same size within the same second.
-    sys.path.append(str(folder))
-    sys.dont_write_bytecode = True
+    sys.path.append(str(folder))  # last, so that a stray `random.py` shadows nothing
     importlib.invalidate_caches()
     try:
         yield
@@ -105,6 +102,10 @@ def load_class(path: str, *roles: Role) -> type:
 
 
 def _import(name: str) -> Any:
+    top = name.partition(".")[0]
+    if (_folder / top).is_dir() or (_folder / f"{top}.py").is_file():
+        # With bytecode, Python would miss an edit of the same size within the same second.
+        sys.dont_write_bytecode = True
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError as missing:

@@ -105,8 +105,8 @@ class Area:
 
 def _thresholds(scores: Floats, is_marked: Mask) -> Ints:
     """Each row's place on the curve. Rows between the scores of two marked rows share a place."""
-    cuts = np.append(np.unique(-scores[is_marked]), np.inf)
-    cuts = np.append(cuts[: -1 : len(cuts) // _MOST_THRESHOLDS + 1], np.inf)
+    cuts = np.unique(-scores[is_marked]).astype(float)
+    cuts = np.append(cuts[:: len(cuts) // _MOST_THRESHOLDS + 1], np.inf)
     above = np.searchsorted(cuts, -scores)
     places: Ints = 2 * above + (cuts[above] == -scores)
     return places
