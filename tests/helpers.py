@@ -115,7 +115,7 @@ def assert_equals_scikit_learn(
 ):
     folds = result.folds[result.folds["model"] == model]
     metrics, classes = folds["metric"].unique(), result.to_dict()["dataset"]["classes"]
-    y = (table["y"] == "yes").astype(int) if classes == ["no", "yes"] else table["y"]
+    y = pd.factorize(table["y"], sort=True)[0] if classes else table["y"]
     scoring = {metric: reference.scorer(metric, len(classes)) for metric in metrics}
     expected = cross_validate(
         pipeline,
