@@ -126,7 +126,7 @@ class Spec(Options):
     """The first is the headline. scikit-learn's scorer names work too."""
     new_rows: int | None = Field(default=None, ge=1)
     """The size of the client's test, for the range that they will see."""
-    gates: Gates = Field(default_factory=Gates)
+    gates: Gates = Field(default_factory=Gates.model_construct)
     """What the quoted model must reach, judged on the cautious end of its interval."""
     accept: Many[Annotated[str, BeforeValidator(_acceptance)]] = []
     """Findings that no longer block the verdict, as `code:column` or a bare code."""
