@@ -84,7 +84,7 @@ def check(spec: SpecFile) -> None:
     _imports_done()
     with planned(source) as plan:
         print(plan_text(plan))
-    raise typer.Exit(any(f.level == "critical" for each in plan.checked for f in each.findings))
+    raise typer.Exit(plan.has_critical_finding)
 
 
 @app.command()

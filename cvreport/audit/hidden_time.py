@@ -8,7 +8,7 @@ import pandas as pd
 
 from cvreport.audit.finding import Answer, Check, CouldNotCheck, Finding, accept_line
 from cvreport.audit.probe import FEWEST_ROWS, MOST_ROWS, Probe
-from cvreport.table.table import is_date, is_whole, renumbered
+from cvreport.table.table import Table, is_date, is_whole, renumbered
 from cvreport.words import code, yaml_word
 
 _WORSE = 1.4
@@ -33,10 +33,10 @@ def _counts_time(name: str, column: pd.Series) -> bool:
     return named_like_time(name) and bool(column.is_monotonic_increasing)
 
 
-def time_columns(probe: Probe) -> list[str]:
+def time_columns(table: Table) -> list[str]:
     """Dates, then whole numbers named like a time. Trees fail on any other order, leak or not."""
-    frame = probe.table.frame
-    names = [name for name in frame if name != probe.table.target and not _BIRTH.search(name)]
+    frame = table.frame
+    names = [name for name in frame if name != table.target and not _BIRTH.search(name)]
     dates = [name for name in names if is_date(frame[name])]
     numbers = [name for name in names if _counts_time(name, frame[name])]
     return [
@@ -49,7 +49,7 @@ def time_columns(probe: Probe) -> list[str]:
 def _look(probe: Probe) -> Answer:
     if probe.table.ordered:
         return None
-    columns = time_columns(probe)[:_MOST_PROBES]
+    columns = time_columns(probe.table)[:_MOST_PROBES]
     if len(probe.table) < FEWEST_ROWS:
         return CouldNotCheck(f"fewer than {FEWEST_ROWS} rows")
     orders: list[str | None] = [*columns] or [None] * _looks_like_a_series(probe)
@@ -81,10 +81,10 @@ def _try(probe: Probe, name: str | None) -> Finding | None:
         return None
     forward, shuffled, generator = [], [], probe.generator()
     together = probe.table.kept_together
+    units = np.arange(len(rows)) if together is None else renumbered(together[rows])
     for start, stop in itertools.pairwise(edges):
         # Both train on as many rows, and are tested on the same ones: half of the next period.
         is_tested = np.zeros(len(rows), dtype=bool)
-        units = np.arange(len(rows)) if together is None else renumbered(together[rows])
         chosen = (generator.random(int(units.max()) + 1) < 0.5)[units]
         is_tested[start:stop] = chosen[start:stop]
         allowed = np.flatnonzero(~is_tested if together is None else ~chosen)

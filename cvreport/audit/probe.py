@@ -60,17 +60,17 @@ class Probe:
     def generator(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
 
-    def sample(self, units: Ints | None = None, most: int = MOST_ROWS) -> Ints:
+    def sample(self, units: Ints | None = None) -> Ints:
         """Some rows, in table order: whole units where they are small enough."""
         rows, generator = len(self.table), self.generator()
-        if rows <= most:
+        if rows <= MOST_ROWS:
             return np.arange(rows)
         if units is None:
-            return np.sort(generator.choice(rows, most, replace=False))
+            return np.sort(generator.choice(rows, MOST_ROWS, replace=False))
         turn = generator.permutation(int(units.max()) + 1)[units]
-        enough = max(40, int(np.searchsorted(np.bincount(turn).cumsum(), most)))
+        enough = max(40, int(np.searchsorted(np.bincount(turn).cumsum(), MOST_ROWS)))
         whole = np.flatnonzero(turn < enough)
-        return np.sort(generator.permutation(whole)[:most])
+        return np.sort(generator.permutation(whole)[:MOST_ROWS])
 
     def folds(self, rows: Ints, units: Ints | None) -> list[tuple[Ints, Ints]]:
         """Random folds of whole units, as positions in `rows`."""

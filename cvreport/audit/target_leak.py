@@ -33,7 +33,7 @@ def _look(probe: Probe) -> Answer:
         ties = renumbered(y)
         y = (np.bincount(ties).cumsum() - np.bincount(ties) / 2)[ties]
     naive = _naive_error(probe, rows, y)
-    clocks = [] if table.classes else time_columns(probe)  # `hidden-time` judges these
+    clocks = [] if table.classes else time_columns(table)  # `hidden-time` judges these
     errors = {n: _error_alone(probe, n, rows, y, folds) for n in probe.features if n not in clocks}
     levels = _levels(probe, {name: error / naive for name, error in errors.items()}, rows, y, folds)
     findings = []

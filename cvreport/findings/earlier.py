@@ -90,7 +90,7 @@ def splits_hash(plan: Plan) -> str:
     return digest(table.y, table.weights, table.kept_together, table.steps, plan.spec.seed, *arrays)
 
 
-def _differences(earlier: EarlierRun, plan: Plan) -> list[str]:
+def _differences(earlier: EarlierRun, plan: Plan, same_splits: bool) -> list[str]:
     sentences, rows = [], earlier.dataset.rows
     if earlier.dataset.hash != data_hash(plan):
         how = (
@@ -99,7 +99,7 @@ def _differences(earlier: EarlierRun, plan: Plan) -> list[str]:
             else f"({rows:,} rows then, {len(plan.table):,} now)"
         )
         sentences.append(f"The data differ {how}.")
-    if earlier.verdict.splits_hash != splits_hash(plan):
+    if not same_splits:
         sentences.append("The splits differ, so only a larger change can be told from noise.")
     return sentences
 
@@ -113,7 +113,8 @@ def compare(earlier: EarlierRun, study: Study, verdict: Verdict) -> Change:
         )
     stored = earlier.results[0].metrics if earlier.results else {}
     metric = next((m for m in (study.headline, *plan.metrics) if m.name in stored), study.headline)
-    sentences, same_splits = _differences(earlier, plan), old.splits_hash == splits_hash(plan)
+    same_splits = old.splits_hash == splits_hash(plan)
+    sentences = _differences(earlier, plan, same_splits)
     then = {
         r.model: r.metrics[metric.name]
         for r in earlier.results

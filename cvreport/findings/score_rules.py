@@ -21,7 +21,7 @@ _OVERFIT_LOST_SKILL = 0.25
 
 
 def _why_unscored(study: Study) -> CouldNotCheck | None:
-    if any(finding.level == "critical" for each in study.plan.checked for finding in each.findings):
+    if study.plan.has_critical_finding:
         return CouldNotCheck("the scores cannot be trusted yet")
     return _NO_SCORE if study.best is None else None
 

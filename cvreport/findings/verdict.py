@@ -32,12 +32,10 @@ def decide(study: Study, findings: Sequence[Finding]) -> Verdict:
     if blockers:
         return Verdict(best.model if best else None, None, blockers, blockers[0].message, rows)
     if best is None:
-        first = study.scores[study.plan.recipes[0].name, study.plan.quoted.name][study.headline]
-        reason = f"No model has a score for {study.headline.label}: {first.reason}."
-        has_failed = study.scores[
-            study.plan.recipes[0].name, study.plan.quoted.name
-        ].predictions.errors
-        return Verdict(None, None, (), reason + " Choose other `metrics`." * (not has_failed), rows)
+        first = study.scores[study.plan.recipes[0].name, study.plan.quoted.name]
+        reason = f"No model has a score for {study.headline.label}: {first[study.headline].reason}."
+        remedy = "" if first.predictions.errors else " Choose other `metrics`."
+        return Verdict(None, None, (), reason + remedy, rows)
     measured = best[study.headline]
     corrected = _corrected(measured, study.headline, study.selection_optimism)
     lows, highs = zip(

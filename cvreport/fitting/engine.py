@@ -83,9 +83,9 @@ def _finish(
 ) -> dict[str, Predictions]:
     cache = Cache()
     done = {key: found for key in cacheable if (found := cache.get(key))}
-    keys = _in_working_order({key: job for key, job in jobs.items() if key not in done}, workshop)
-    pending = [jobs[key] for key in keys]
-    seconds = [_rough_seconds(workshop, job) for job in pending]
+    costs = {key: _rough_seconds(workshop, job) for key, job in jobs.items() if key not in done}
+    keys = _in_working_order(jobs, costs)
+    pending, seconds = [jobs[key] for key in keys], [costs[key] for key in keys]
     tracker = Tracker(runtime.listener, [(job.recipe, job.exact) for job in pending], seconds)
     answers = _run(workshop, pending, seconds, runtime)
     with tracker.running(cached=len(done)), closing(answers):  # closing ends the workers
@@ -106,9 +106,9 @@ def _rough_seconds(workshop: Workshop, job: Job) -> float:
     return refit * (1 + (len(job.splits) - 1) / 100)
 
 
-def _in_working_order(jobs: dict[str, Job], workshop: Workshop) -> list[str]:
+def _in_working_order(jobs: dict[str, Job], costs: dict[str, float]) -> list[str]:
     """One job of each model first, to learn how long the run will take. Then the longest."""
-    longest_first = sorted(jobs, key=lambda key: -_rough_seconds(workshop, jobs[key]))
+    longest_first = sorted(costs, key=lambda key: -costs[key])
     first_of_model = {jobs[key].recipe: key for key in reversed(longest_first)}
     return sorted(longest_first, key=lambda key: key != first_of_model[jobs[key].recipe])
 

@@ -54,7 +54,8 @@ def recipe_digest(recipe: Recipe, table: Table, columns: dict[str, str], *rest: 
         return None
     # A module that the spec names may only pass on a class, or load others by name as it starts.
     named = set(re.findall(r'"type": "(\w+)\.', options))
-    loaded = own_modules() if named & {name.partition(".")[0] for name in own_modules()} else []
+    beside = own_modules() if named else []
+    loaded = beside if named & {name.partition(".")[0] for name in beside} else []
     code = sorted(_code_digests([*CORE_LIBRARIES, *modules, *named, *loaded], set()))
     if _UNKNOWABLE in code:
         return None

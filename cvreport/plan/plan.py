@@ -43,6 +43,10 @@ class Plan:
     def spec(self) -> Spec:
         return self.source.spec
 
+    @property
+    def has_critical_finding(self) -> bool:
+        return any(f.level == "critical" for check in self.checked for f in check.findings)
+
     @cached_property
     def column_digests(self) -> dict[str, str]:
         return column_digests(self.table)

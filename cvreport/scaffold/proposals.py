@@ -9,7 +9,6 @@ from cvreport.audit.finding import Finding
 from cvreport.audit.hidden_group import named_like_entity
 from cvreport.audit.hidden_time import time_columns
 from cvreport.audit.missing_codes import code_in
-from cvreport.audit.probe import Probe
 from cvreport.errors import Refused, refusal
 from cvreport.scaffold.draft import Draft
 from cvreport.table.reading.reader import Sheet, read_sheet
@@ -38,7 +37,7 @@ def propose_roles(draft: Draft) -> Table:
     table = _with_task(sheet, draft)
     for name in table.identifiers:
         draft.propose("exclude", name, "IDs, different in nearly every row, teach nothing.")
-    dates = time_columns(Probe(table, table.features, 0))
+    dates = time_columns(table)
     for _ in range(_MOST_LEAK_ROUNDS):
         if not table.features:
             raise refusal("no column is left to learn from: the others are IDs or free text.")

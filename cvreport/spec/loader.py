@@ -17,6 +17,7 @@ from cvreport.spec.document import Document
 from cvreport.spec.schema import Spec
 from cvreport.table.columns import with_real_names
 from cvreport.table.options import DatasetOptions
+from cvreport.table.reading.source import text_of
 
 SpecInput: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -71,8 +72,6 @@ def _folder(path: Path | None) -> Path:
 
 
 def _text(path: Path) -> str:
-    from bs4.dammit import UnicodeDammit
-
     try:
         with path.open("rb") as file:
             raw = file.read(limits.SPEC_BYTES + 1)
@@ -83,9 +82,8 @@ def _text(path: Path) -> str:
     if len(raw) > limits.SPEC_BYTES:
         message = f"a spec may hold {limits.SPEC_BYTES:,} bytes. For a table, use `cvreport init`."
         raise Refused(Problem(message, where=str(path)))
-    text = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     # Text copied from a web page has no-break spaces where YAML needs plain ones.
-    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
+    return unicodedata.normalize("NFC", text_of(raw)).replace("\xa0", " ")
 
 
 def _column_problems(values: Any, folder: Path) -> list[Problem]:

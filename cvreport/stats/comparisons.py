@@ -107,9 +107,8 @@ def selection_optimism(ranked: Sequence[Score], metric: Metric, seed: int) -> fl
     return float(np.clip(np.nan_to_num(lost), 0, max(0, min(lead, luckiest))))
 
 
-def one_guess_for_all(outcomes: Outcomes) -> Outcomes:
+def one_guess_for_all(outcomes: Outcomes) -> Outputs:
     """The baseline without the pull of leaving out, which always turns it against the test row."""
     assert outcomes.said.proba is not None
     prior = np.bincount(outcomes.truth, outcomes.weights, outcomes.classes) / outcomes.weights.sum()
-    said = Outputs(np.full(len(outcomes), prior.argmax()), np.tile(prior, (len(outcomes), 1)))
-    return replace(outcomes, said=said)
+    return Outputs(np.full(len(outcomes), prior.argmax()), np.tile(prior, (len(outcomes), 1)))

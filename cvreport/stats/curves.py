@@ -5,6 +5,7 @@ import numpy as np
 from cvreport.arrays import Floats, Ints
 from cvreport.metrics.metric import Outcomes
 from cvreport.metrics.ranking import class_scores
+from cvreport.table.table import renumbered
 
 _FEWEST_IN_A_BIN = 15
 
@@ -34,7 +35,7 @@ def roc_curve(outcomes: Outcomes, points: int = 150) -> tuple[Floats, Floats]:
 def _bins(values: Floats, distinct_rows: int) -> Ints:
     count = int(np.clip(distinct_rows // _FEWEST_IN_A_BIN, 1, 10))
     edges = np.quantile(values, np.arange(1, count) / count)
-    return np.unique(np.searchsorted(edges, values), return_inverse=True)[1]
+    return renumbered(np.searchsorted(edges, values))
 
 
 def _means(values: Floats, bins: Ints, weights: Floats) -> Floats:

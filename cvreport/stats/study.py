@@ -160,6 +160,6 @@ def _guessing(baseline: Score, plan: Plan) -> Score:
     is_skewed = scheme.strategy.exhaustive or (is_pooled and not scheme.forward)
     if not plan.table.classes or not is_skewed or baseline.predictions.errors:
         return baseline
-    said = comparisons.one_guess_for_all(baseline.outcomes).said
+    said = comparisons.one_guess_for_all(baseline.outcomes)
     predictions = replace(baseline.predictions, said=said)
     return score(baseline.recipe, scheme, predictions, baseline.units, plan.table, plan.metrics)

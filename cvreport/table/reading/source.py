@@ -70,6 +70,10 @@ def as_utf8(path: Path, encoding: str | None) -> tuple[Opener, Path | None]:
 
 
 def decode(data: bytes, encoding: str | None) -> str:
+    return text_of(data, encoding).replace("\0", "")  # pandas would cut a cell at a NUL
+
+
+def text_of(data: bytes, encoding: str | None = None) -> str:
     if _is_plain(data, encoding):
         return data.decode()
     from bs4.dammit import UnicodeDammit
@@ -79,7 +83,7 @@ def decode(data: bytes, encoding: str | None) -> str:
         known_definite_encodings=[_codec(encoding)] if encoding else [],
         user_encodings=["utf-8", "windows-1252"],
     ).unicode_markup
-    return (text or "").replace("\0", "")  # pandas would cut a cell at a NUL
+    return text or ""
 
 
 def _is_plain(data: bytes, encoding: str | None) -> bool:
