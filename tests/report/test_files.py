@@ -30,6 +30,8 @@ def test_every_example_builds(example):
     folder = Path("reports", example)
     results, page = saved_results(folder), (folder / "report.html").read_text("utf-8")
     jsonschema.validate(results, SCHEMA)
+    released = pd.read_csv(ROOT / f"tests/released/{example}-folds.csv.gz")
+    pd.testing.assert_frame_equal(pd.read_csv(folder / "folds.csv"), released, rtol=1e-6, atol=1e-6)
     assert results["verdict"]["low"] < results["verdict"]["estimate"] < results["verdict"]["high"]
     assert "Quote " in done.stdout and len(page.encode()) < 500_000
     assert (
