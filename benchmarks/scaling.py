@@ -14,7 +14,8 @@ import yaml
 
 from cvreport.build import planned
 from cvreport.findings.judgement import judge
-from cvreport.fitting.engine import Runtime, predict
+from cvreport.fitting.dispatch import Runtime
+from cvreport.fitting.engine import predict
 from cvreport.report.charts.paint import paint
 from cvreport.report.compose import compose
 from cvreport.spec.loader import load_spec

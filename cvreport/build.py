@@ -11,7 +11,8 @@ import pandas as pd
 
 from cvreport.findings.earlier import read_earlier
 from cvreport.findings.judgement import FINDING_CODES, judge, worst_first
-from cvreport.fitting.engine import Runtime, predict
+from cvreport.fitting.dispatch import Runtime
+from cvreport.fitting.engine import predict
 from cvreport.fitting.progress import Listener
 from cvreport.fitting.recipe import task_hint
 from cvreport.imports import modules_beside

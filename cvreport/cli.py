@@ -58,9 +58,9 @@ def build(
     check_folder(folder, [*ALWAYS_WRITTEN, *filter(extras.get, extras)], source.files)
     with painters(min(jobs or 2, 2)) as painter:
         from cvreport.build import carry_out, planned
-        from cvreport.fitting.engine import Runtime
+        from cvreport.fitting.dispatch import Runtime
+        from cvreport.fitting.display import listener
         from cvreport.report.text import as_text, digest_blocks
-        from cvreport.terminal import listener
 
         _imports_done()
         with planned(source) as plan:
@@ -139,8 +139,8 @@ def fit(
     source, out = load_spec(spec), out or Path(f"{spec.stem}.joblib")
     from cvreport.build import carry_out, planned
     from cvreport.final import check_request, save_final_model
-    from cvreport.fitting.engine import Runtime
-    from cvreport.terminal import listener
+    from cvreport.fitting.dispatch import Runtime
+    from cvreport.fitting.display import listener
 
     _imports_done()
     with planned(source) as plan:

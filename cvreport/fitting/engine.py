@@ -1,28 +1,25 @@
 """Every model on every split: as one flat list of jobs, each done once, wherever is quickest."""
 
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
 
 from cvreport.arrays import Ints
 from cvreport.fitting.cache import Cache
-from cvreport.fitting.cluster import run_on_cluster
+from cvreport.fitting.dispatch import Runtime, run_jobs
 from cvreport.fitting.fingerprints import digest, recipe_digest
 from cvreport.fitting.predictions import Predictions
-from cvreport.fitting.progress import Listener, Tracker
 from cvreport.fitting.shortcuts.shortcut import applies
 from cvreport.fitting.workshop import SHORTCUT_JOBS, Job, Workshop
 from cvreport.splits.splits import Splits
-from cvreport.workers import Died, Pool, can_fork, cores
+from cvreport.workers import Died
 
 _Name = TypeVar("_Name")
 _ALL_TRAIN_SCORES_UP_TO = 200
 _SAMPLED_TRAIN_SCORES = 50
-_FORK_SECONDS, _SPAWN_SECONDS = 0.25, 3.0  # of work, below which workers do not pay
-_LONG_SECONDS = 5.0
 
 
 @dataclass(frozen=True)
@@ -30,16 +27,6 @@ class Request:
     recipe: int
     splits: Splits
     score_training: bool = True
-
-
-@dataclass(frozen=True)
-class Runtime:
-    """How to run. None of it changes a result."""
-
-    jobs: int | None = None
-    cache: bool = True
-    scheduler: str | None = None
-    listener: Listener = field(default_factory=Listener)
 
 
 def predict(
@@ -86,9 +73,8 @@ def _finish(
     costs = {key: _rough_seconds(workshop, job) for key, job in jobs.items() if key not in done}
     keys = _in_working_order(jobs, costs)
     pending, seconds = [jobs[key] for key in keys], [costs[key] for key in keys]
-    tracker = Tracker(runtime.listener, [(job.recipe, job.exact) for job in pending], seconds)
-    answers = _run(workshop, pending, seconds, runtime)
-    with tracker.running(cached=len(done)), closing(answers):  # closing ends the workers
+    answers = run_jobs(workshop, pending, seconds, runtime, cached=len(done))
+    with closing(answers):  # closing ends the workers
         for position, answer in answers:
             key = keys[position]
             if isinstance(answer, Died):
@@ -96,7 +82,6 @@ def _finish(
             if key in cacheable and not answer.errors:
                 cache.put(key, answer)
             done[key] = answer
-            tracker.finished(position, answer.seconds)
     cache.trim()
     return done
 
@@ -111,26 +96,3 @@ def _in_working_order(jobs: dict[str, Job], costs: dict[str, float]) -> list[str
     longest_first = sorted(costs, key=lambda key: -costs[key])
     first_of_model = {jobs[key].recipe: key for key in reversed(longest_first)}
     return sorted(longest_first, key=lambda key: key != first_of_model[jobs[key].recipe])
-
-
-def _run(
-    workshop: Workshop, jobs: list[Job], seconds: list[float], runtime: Runtime
-) -> Generator[tuple[int, Predictions | Died], None, None]:
-    if not jobs:
-        return
-    if runtime.scheduler:
-        yield from run_on_cluster(runtime.scheduler, workshop, jobs)
-        return
-    available = runtime.jobs or cores()
-    is_one_long_fit = max(seconds) > max(_LONG_SECONDS, 0.9 * sum(seconds))
-    workers = 1 if is_one_long_fit else min(available, len(jobs))
-    workshop.threads = available if is_one_long_fit else 1
-    # Other people's code always gets a process of its own, which it may crash.
-    is_trusted = all(workshop.recipes[job.recipe].is_preset for job in jobs)
-    start_up = _FORK_SECONDS if can_fork() else _SPAWN_SECONDS
-    if is_trusted and (sum(seconds) if workers > 1 else max(seconds)) < start_up:
-        yield from enumerate(map(workshop, jobs))
-        return
-    # OpenMP can hang in a forked process that uses more than one thread.
-    with Pool(workers, workshop, fork=workshop.threads == 1) as pool:
-        yield from pool.run(jobs)

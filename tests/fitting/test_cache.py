@@ -8,7 +8,7 @@ from helpers import COMMAND, mixed_table, saved_results, spec_of, write_spec
 
 import cvreport
 from cvreport.build import carry_out, planned
-from cvreport.fitting.engine import Runtime
+from cvreport.fitting.dispatch import Runtime
 from cvreport.fitting.progress import Listener
 from cvreport.spec.loader import load_spec
 

@@ -206,20 +206,3 @@ def test_rows_of_weight_zero():
     assert not findings(run(table, "ridge", dataset={"weight": "w"}), "heavy-tails")
     table = mixed_table().assign(w=lambda t: (t["y"] == "no") * 1)
     assert "0 in every row of class `yes`" in refusal_of(table, dataset={"weight": "w"})
-
-
-def test_a_single_long_fit_gets_every_core_and_the_same_numbers(monkeypatch):
-    spec = spec_of([{"type": "random_forest", "params": {"n_estimators": 20}}], "holdout")
-    usual = cvreport.run(spec, mixed_table(), jobs=2, cache=False)
-    monkeypatch.setattr("cvreport.fitting.engine._LONG_SECONDS", 0)
-    monkeypatch.setattr("cvreport.fitting.engine._FORK_SECONDS", 0)
-    monkeypatch.setattr("cvreport.fitting.engine._SPAWN_SECONDS", 0)
-    pools, real = [], cvreport.fitting.engine.Pool
-    monkeypatch.setattr(
-        "cvreport.fitting.engine.Pool",
-        lambda size, work, fork: pools.append((size, work.threads)) or real(size, work, fork=fork),
-    )
-    pd.testing.assert_frame_equal(
-        cvreport.run(spec, mixed_table(), jobs=2, cache=False).folds, usual.folds
-    )
-    assert pools == [(1, 2)]
