@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -54,6 +54,7 @@ class Grid:
     usual_decimal: str | None = None  # the mark that the format suggests
     notes: tuple[str, ...] = ()
     categorical: frozenset[str] = frozenset()  # columns that the source itself calls categories
+    dtypes: dict[str, Any] = field(default_factory=dict)  # as the source declares them
     index: tuple[str, ...] = ()  # columns that were a DataFrame's index
 
 

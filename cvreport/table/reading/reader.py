@@ -61,6 +61,13 @@ def read_sheet(
         frame, lines = _without_last_row(frame), lines[:-1]
         notes += left_out(1, "row", " of totals")
         gaps = frame.isna().sum().to_dict()
+    for name, rule in rules.items():
+        listed = (
+            frame[name].cat.categories
+            if name in uses.categorical and frame[name].dtype == "category"
+            else None
+        )
+        rules[name] = rule.declaring(grid.dtypes.get(name), listed)
     named = set(grid.names)
     empty = [name for name in empty if name in named]
     notes += _column_notes(remarks, gaps, empty, uses.used)

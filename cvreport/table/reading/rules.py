@@ -1,13 +1,22 @@
 """How a column was read, kept so that a saved model reads new rows in the same way."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from contextlib import suppress
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from cvreport.arrays import Array
-from cvreport.table.reading.cells import BLANKS, Cells, RawColumn, cells_of, is_marker, raw_column
+from cvreport.table.reading.cells import (
+    BLANKS,
+    Cells,
+    RawColumn,
+    cells_of,
+    is_marker,
+    raw_column,
+    spell,
+)
 from cvreport.table.reading.dates import DateFormat
 from cvreport.table.reading.header import tidy
 from cvreport.table.reading.labels import Matching, is_plain_number, meaning, ordered
@@ -38,6 +47,43 @@ class Missing:
 @dataclass(frozen=True)
 class ColumnRule:
     missing: Missing
+    _: KW_ONLY
+    dtype: str | None = None  # the pandas dtype that the source or the spec declared
+    levels: tuple[bool | int | float | str, ...] = ()  # of a declared category
+    ordered: bool = False
+
+    def as_declared(self, column: pd.Series) -> pd.Series:
+        """A typed column in its declared dtype, else as floats, strings or datetimes."""
+        if column.dtype != "category":
+            with np.errstate(invalid="ignore"), suppress(TypeError, ValueError):
+                cast = column.astype(self.dtype or column.dtype)
+                if cast.dtype.kind not in "iu" or (cast.astype(float) == column).all():
+                    return cast
+            return column  # gaps, fractions or overflow in an integer column
+        if self.dtype == "category":
+            places = {spell(level): place for place, level in enumerate(self.levels)}
+            codes = np.array([*(places.get(text, -1) for text in column.cat.categories), -1])
+            values = pd.Categorical.from_codes(codes[column.cat.codes], self.levels, self.ordered)
+            return pd.Series(values, column.index, name=column.name)
+        if self.dtype:
+            truths = column.astype(object).map({"False": 0.0, "True": 1.0}).astype(float)
+            return truths if self.dtype == "bool" and truths.hasnans else truths.astype(self.dtype)
+        return column.astype(column.cat.categories.dtype)
+
+    def declaring(self, source: Any, listed: pd.Index | None) -> Self:
+        """With the dtype of the source's column, or the levels of one listed as `categorical`."""
+        if isinstance(source, pd.CategoricalDtype):
+            levels = tuple(
+                level if type(level) in (bool, int, float, str) else spell(level)
+                for level in source.categories.tolist()
+            )
+            return replace(self, dtype="category", levels=levels, ordered=bool(source.ordered))
+        if listed is not None:
+            return replace(self, dtype="category", levels=tuple(listed))
+        kinds = "iuf" if isinstance(self, NumberRule) else "b"
+        if source is not None and source.kind in kinds and source != "float64":
+            return replace(self, dtype=str(getattr(source, "subtype", source)))
+        return self
 
     def apply(self, raw: pd.Series) -> pd.Series:
         """Read new values. A number or a date that cannot be read becomes missing."""

@@ -27,10 +27,12 @@ def read_frame(data: pd.DataFrame, as_text: Callable[[str], bool]) -> Grid:
         raw_column(values, as_text(name))
         for name, (_, values) in zip(column_names(header), data.items(), strict=True)
     ]
-    kinds = zip(column_names(header), data.dtypes, strict=True)
-    declared = frozenset(name for name, dtype in kinds if dtype.name == "category")
+    kinds = dict(zip(column_names(header), data.dtypes, strict=True))
+    declared = frozenset(name for name, dtype in kinds.items() if dtype.name == "category")
     lines, index = np.arange(len(data)) + 1, tuple(header[: len(named)])
-    return Grid(header, columns, lines, usual_decimal=".", categorical=declared, index=index)
+    return Grid(
+        header, columns, lines, usual_decimal=".", categorical=declared, dtypes=kinds, index=index
+    )
 
 
 def read_parquet(path: Path, as_text: Callable[[str], bool]) -> Grid:
