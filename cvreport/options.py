@@ -143,12 +143,12 @@ def _text(value: Any) -> Any:
     return str(value) if isinstance(value, int | float) or hasattr(value, "__fspath__") else value
 
 
-def _one_or_many(value: Any) -> Any:
+def one_or_many(value: Any) -> Any:
     return [value] if isinstance(value, str | int | float | dict) else value
 
 
-Text = Annotated[
-    str, BeforeValidator(_text), WithJsonSchema({"type": ["string", "number", "boolean"]})
-]
-Many = Annotated[list[_Item], BeforeValidator(_one_or_many)]
+# In a list, an unquoted `null` is text too.
+_ANY_SCALAR = WithJsonSchema({"type": ["string", "number", "boolean", "null"]})
+Text = Annotated[str, BeforeValidator(_text), _ANY_SCALAR]
+Many = Annotated[list[_Item], BeforeValidator(one_or_many)]
 Params = Annotated[dict[str, Any], BeforeValidator(typed)]
