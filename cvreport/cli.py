@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from cvreport.errors import Refused, refusal
-from cvreport.words import code, count, one_line
+from cvreport.words import code, count, displayed
 
 app = typer.Typer(
     help="Cross-validation reports that say which number to quote, and how far off it may be.",
@@ -159,9 +159,9 @@ def schema() -> None:
     """Print the spec's JSON Schema, for editors."""
     import json
 
-    from cvreport.spec.schema import Spec
+    from cvreport.editor import editor_schema
 
-    print(json.dumps(Spec.model_json_schema(), indent=2))
+    print(json.dumps(editor_schema(), indent=2))
 
 
 def _imports_done() -> None:
@@ -178,7 +178,7 @@ def main() -> None:
     try:
         app()
     except Refused as refused:
-        print("\n".join(map(one_line, refused.problems)), file=sys.stderr)
+        print("\n".join(map(displayed, refused.problems)), file=sys.stderr)
         sys.exit(2)
     except MemoryError:
         print("Out of memory. Use fewer rows, columns or splits, or lower --jobs.", file=sys.stderr)

@@ -4,7 +4,7 @@ from cvreport.findings.judgement import worst_first
 from cvreport.plan.plan import Plan, real_fits
 from cvreport.report.sections.findings import callout
 from cvreport.report.text import as_text
-from cvreport.words import code, count, names, one_line
+from cvreport.words import code, count, displayed, names
 
 
 def plan_text(plan: Plan) -> str:
@@ -29,7 +29,7 @@ def plan_text(plan: Plan) -> str:
     findings = [callout(finding) for finding in worst_first(plan.checked)]
     passed = f"{count(sum(check.passed for check in plan.checked), 'check')} passed."
     return (
-        "\n".join(map(one_line, lines))
+        "\n".join(map(displayed, lines))
         + "\n\n"
         + (as_text(findings) + "\n") * bool(findings)
         + passed

@@ -10,11 +10,36 @@ from collections.abc import Iterable
 
 CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
+DIRECTION_CONTROL = re.compile(r"[\u202a-\u202e\u2066-\u2069]")
+ISOLATE, END_ISOLATE = "\u2068", "\u2069"
+# Hebrew, Arabic and the other scripts that run from right to left.
+_RTL = r"\u0590-\u08ff\u200f\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
+RIGHT_TO_LEFT = re.compile(f"[{_RTL}]")
+# A name outside backticks ends at a Latin letter, or at the punctuation of our lists.
+_BETWEEN_LETTERS = rf"(?![,:;/] )[^A-Za-z`(){_RTL}]"
+_BARE_NAME = rf"[{_RTL}](?:(?:{_BETWEEN_LETTERS})*(?:[{_RTL}]|\([{_RTL}][^()`]*\)))*\w*"
+_LONE_NAME = rf"^[{_RTL}](?:{_BETWEEN_LETTERS}|[{_RTL}])*$"  # as in a cell or a legend
+_NAME = re.compile(f"{CODE_SPAN.pattern}|{_LONE_NAME}|{_BARE_NAME}")
+
+
+def escape_direction(text: str) -> str:
+    """Spell out the invisible characters that reorder text, as a quoted YAML value would."""
+    return DIRECTION_CONTROL.sub(lambda found: f"\\u{ord(found[0]):x}", text)
 
 
 def one_line(text: object) -> str:
     """Replace line breaks and control characters, which could steer a terminal or a header."""
-    return _CONTROL.sub(" ", str(text))
+    return escape_direction(_CONTROL.sub(" ", str(text)))
+
+
+def isolated(name: str) -> str:
+    """Keep a right-to-left name from pulling the numbers and names beside it out of order."""
+    return f"{ISOLATE}{name}{END_ISOLATE}" if RIGHT_TO_LEFT.search(name) else name
+
+
+def displayed(text: object) -> str:
+    """One line with its names isolated. Apply it last, as `one_line` would spell the marks out."""
+    return _NAME.sub(lambda name: isolated(name[0]), one_line(text))
 
 
 def code(text: object) -> str:
@@ -50,7 +75,7 @@ def percent(share: float) -> str:
 def yaml_word(text: str) -> str:
     """A name as it must be typed in a spec."""
     is_plain = re.fullmatch(r"\w([\w.()/ -]*[\w.)])?", text) and text != "null"
-    return text if is_plain else json.dumps(text, ensure_ascii=False)
+    return text if is_plain else escape_direction(json.dumps(text, ensure_ascii=False))
 
 
 def closest(typed: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:

@@ -5,7 +5,7 @@ import time
 from typing import Any
 
 from cvreport.fitting.progress import Listener
-from cvreport.words import count, one_line
+from cvreport.words import count, displayed
 
 _LINE_EVERY_SECONDS = 15
 _LONG_SECONDS = 5
@@ -25,7 +25,7 @@ class Lines(Listener):
         self._jobs, self._last_line, self._has_forecast = 0, time.monotonic(), False
 
     def notice(self, sentence: str) -> None:
-        print(one_line(sentence), file=sys.stderr, flush=True)
+        print(displayed(sentence), file=sys.stderr, flush=True)
 
     def started(self, jobs: int, cached: int, rough_seconds: float) -> None:
         self._jobs = jobs

@@ -2,18 +2,19 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from cvreport.audit.finding import Checked
 from cvreport.findings.judgement import Judgement
-from cvreport.words import one_line
+from cvreport.words import displayed, isolated, one_line
 
 
 def junit(judgement: Judgement, title: str) -> bytes:
     root = Element("testsuites", name="cvreport")
-    suite = SubElement(root, "testsuite", name=one_line(title))
+    suite = SubElement(root, "testsuite", name=isolated(one_line(title)))
 
     def case(group: str, name: str, outcome: str, message: str) -> None:
         element = SubElement(suite, "testcase", classname=f"cvreport.{group}", name=name)
-        attributes = {} if outcome == "system-out" else {"message": one_line(message)}
-        SubElement(element, outcome, attributes).text = one_line(message)
+        attributes = {} if outcome == "system-out" else {"message": displayed(message)}
+        SubElement(element, outcome, attributes).text = displayed(message)
 
     def outcome(passed: bool) -> str:
         return "system-out" if passed else "failure"
@@ -27,9 +28,7 @@ def junit(judgement: Judgement, title: str) -> bytes:
     if change := judgement.change:
         case("gates", "against", outcome(not change.dropped), " ".join(change.sentences))
     for check in judgement.checked:
-        blocks = any(f.level == "critical" or f.code == "failed-fit" for f in check.findings)
-        message = check.not_run or " ".join(each.message for each in check.findings) or check.claim
-        case("checks", check.code, "skipped" if check.not_run else outcome(not blocks), message)
+        case("checks", check.code, *_outcome_of(check))
     for element in (root, suite):
         for attribute, path in (
             ("tests", "testcase"),
@@ -40,3 +39,15 @@ def junit(judgement: Judgement, title: str) -> bytes:
     suite.set("skipped", str(len(suite.findall("*/skipped"))))
     indent(root)
     return bytes(tostring(root, encoding="utf-8", xml_declaration=True))
+
+
+def _outcome_of(check: Checked) -> tuple[str, str]:
+    if check.not_run:
+        return "skipped", f"Could not be checked: {check.not_run}"
+    message = " ".join(each.message for each in check.findings) or check.claim
+    if any(each.level == "critical" or each.code == "failed-fit" for each in check.findings):
+        return "failure", message
+    # GitLab drops the output of a case that passes, and keeps a skipped one's.
+    if any(each.level == "warning" for each in check.findings):
+        return "skipped", f"Warning: {message}"
+    return "system-out", message

@@ -1,22 +1,25 @@
 """An unsent draft: the summary in the body, and the full report attached."""
 
+from dataclasses import replace
 from email.message import EmailMessage
 from email.policy import SMTP
 
-from cvreport.report.blocks import Figure, Paragraph, Report
-from cvreport.report.charts.paint import paint
-from cvreport.report.pages import render
+from cvreport.report.blocks import Block, Figure, Paragraph, Report
+from cvreport.report.charts.intervals import IntervalChart
+from cvreport.report.charts.paint import can_draw, paint
+from cvreport.report.pages import render, subject_line
 from cvreport.report.text import as_text, digest_blocks
+from cvreport.words import code, isolated, listing, one_line
 
 
 def draft(report: Report, page: str) -> bytes:
-    blocks = [*digest_blocks(report), Paragraph("The full report is attached.")]
+    blocks = [*map(_drawable, digest_blocks(report)), Paragraph("The full report is attached.")]
     message = EmailMessage(SMTP.clone(cte_type="7bit"))
     message["X-Mailer"] = "cvreport"
     message["X-Unsent"] = "1"
     # The header parser would decode a title that looks like an encoded word.
-    message["Subject"] = report.subject.replace("=?", "=\u200b?")
-    message.set_content(f"{report.title}\n\n{as_text(blocks)}")
+    message["Subject"] = subject_line(report).replace("=?", "=\u200b?")
+    message.set_content(f"{isolated(report.title)}\n\n{as_text(blocks)}")
     message.add_alternative(render("mail.html", report, blocks=blocks), subtype="html")
     body = message.get_body(("html",))
     assert isinstance(body, EmailMessage)
@@ -34,3 +37,18 @@ def draft(report: Report, page: str) -> bytes:
         page.encode(), "text", "html", filename="report.html", params={"charset": "utf-8"}
     )
     return message.as_bytes()
+
+
+def _drawable(block: Block) -> Block:
+    """Names that a PNG cannot show move to the caption, where the reader's fonts show them."""
+    if not isinstance(block, Figure) or not isinstance(block.chart, IntervalChart):
+        return block
+    lines, keys = list(block.chart.lines), list[str]()
+    for at, line in enumerate(lines):
+        if not can_draw(one_line(line.label)):
+            lines[at] = replace(line, label=f"[{len(keys) + 1}]")
+            keys.append(f"{lines[at].label} is {code(line.label)}")
+    if not keys:
+        return block
+    caption = f"{listing(keys, most=len(keys))}. {block.caption}"
+    return replace(block, chart=replace(block.chart, lines=tuple(lines)), caption=caption)

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from cvreport.report.blocks import Report
-from cvreport.words import CODE_SPAN, one_line
+from cvreport.words import CODE_SPAN, END_ISOLATE, ISOLATE, displayed, isolated
 
 # An underscore inside a word is plain text. A colon or dot may start a link or an emoji.
 _MARKDOWN = re.compile(
@@ -34,25 +34,42 @@ def _inside(span: re.Match[str]) -> str:
 def _html_prose(text: str) -> Markup:
     def tagged(span: re.Match[str]) -> str:
         tag = "code" if _TO_TYPE.match(span[2]) else "b"
-        return f"<{tag}>{_html_name(_inside(span))}</{tag}>"
+        return f"<{tag}>{_wrappable(_inside(span), 24)}</{tag}>"
 
-    return Markup(_by_span(one_line(text), escape, tagged))
+    return _html_isolates(Markup(_by_span(displayed(text), escape, tagged)))
 
 
-def _html_name(text: str, longest: int = 24) -> Markup:
+def _html_text(text: str) -> Markup:
+    return _html_isolates(displayed(text))
+
+
+def _html_name(text: str, longest: int) -> Markup:
+    return _html_isolates(_wrappable(displayed(text), longest))
+
+
+def _html_isolates(text: str) -> Markup:
+    """Markup in place of the invisible marks, which would be copied along with a name."""
+    opened = escape(text).replace(ISOLATE, Markup('<span dir="auto">'))
+    return opened.replace(END_ISOLATE, Markup("</span>"))
+
+
+def _wrappable(text: str, longest: int) -> Markup:
     """Lets a name with a longer word than that wrap after its underscores and dots."""
-    text = one_line(text)
     if not re.search(rf"\S{{{longest + 1}}}", text):
         return escape(text)
     return Markup("<wbr>").join(re.split(r"(?<=[^\W\d][_.])(?=\w)", text))
 
 
+def _markdown_escaped(text: str) -> str:
+    return _MARKDOWN.sub(lambda found: "\\" + found[0], text)
+
+
 def _markdown_text(text: str) -> str:
-    return _MARKDOWN.sub(lambda found: "\\" + found[0], one_line(text))
+    return _markdown_escaped(displayed(text))
 
 
 def _markdown_prose(text: str) -> str:
-    return _by_span(one_line(text), _markdown_text, lambda span: span[0])
+    return _by_span(displayed(text), _markdown_escaped, lambda span: span[0])
 
 
 def _fenced(text: str) -> str:
@@ -61,7 +78,12 @@ def _fenced(text: str) -> str:
 
 
 def unquoted(text: str) -> str:
-    return _by_span(one_line(text), str, _inside)
+    return _by_span(displayed(text), str, _inside)
+
+
+def subject_line(report: Report) -> str:
+    """The title is isolated whole, since all of it may be the user's."""
+    return isolated(report.title) + displayed(report.subject.removeprefix(report.title))
 
 
 @functools.cache
@@ -76,11 +98,16 @@ def _environment() -> Environment:
     )
     environment.filters |= {
         "prose": _html_prose,
+        "text": _html_text,
         "name": _html_name,
         "md": _markdown_text,
+        "md_escaped": _markdown_escaped,
         "md_prose": _markdown_prose,
         "fenced": _fenced,
         "unquoted": unquoted,
+        "isolated": isolated,
+        "html_isolates": _html_isolates,
+        "subject": subject_line,
     }
     return environment
 

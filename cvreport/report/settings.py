@@ -5,8 +5,8 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 import numpy as np
-import yaml
 
+from cvreport.report.yaml_text import yaml_text
 from cvreport.spec.schema import Spec
 
 
@@ -24,7 +24,7 @@ def plain(value: Any) -> Any:
 
 
 def _as_yaml(value: Any, flow: bool | None) -> str:
-    text = yaml.safe_dump(
+    text = yaml_text(
         plain(value),
         sort_keys=False,
         allow_unicode=True,

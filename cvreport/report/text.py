@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from cvreport.report.blocks import Block, Callout, Figure, Paragraph, Report
 from cvreport.report.sections.findings import TOLD
-from cvreport.words import one_line
+from cvreport.words import displayed
 
 _MOST_FINDINGS = 10
 
@@ -24,4 +24,4 @@ def as_text(blocks: Iterable[Block]) -> str:
             paragraphs.append([f"{block.lead} {block.text}".strip()])
         elif isinstance(block, Figure):
             paragraphs.append([f"{block.alt}."])
-    return "\n\n".join("\n".join(map(one_line, lines)) for lines in paragraphs) + "\n"
+    return "\n\n".join("\n".join(map(displayed, lines)) for lines in paragraphs) + "\n"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Protocol
 
-from cvreport.words import one_line
+from cvreport.words import displayed, one_line
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,13 +38,13 @@ def shortened(label: str, most: int) -> str:
     """A label that fits, keeping both ends, since long names often differ only at the last."""
     label = one_line(label)
     if text_width(label) <= most:
-        return label
+        return displayed(label)
     keep = max(2, most * len(label) // text_width(label) - 1)
-    return f"{label[: keep - keep // 3]}…{label[-(keep // 3 or 1) :]}"
+    return displayed(f"{label[: keep - keep // 3]}…{label[-(keep // 3 or 1) :]}")
 
 
 def text_width(label: str) -> int:
-    return sum(2 if ord(letter) > 0x2E7F else 1 for letter in label)
+    return sum(2 if ord(letter) > 0x2E7F else 1 for letter in one_line(label))
 
 
 def tick_label(value: float, _: object = None) -> str:

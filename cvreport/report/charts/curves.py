@@ -40,7 +40,8 @@ class CurveChart:
 
     def draw(self, figure: Figure) -> None:
         labels = [shortened(each.label, 50) for each in self.series]
-        columns = max(1, min(len(labels), 60 // (max(map(text_width, labels)) + 7)))
+        widest = max(min(text_width(each.label), 50) for each in self.series)
+        columns = max(1, min(len(labels), 60 // (widest + 7)))
         top = 0.15 + 0.19 * -(-len(labels) // columns)
         axes = axes_on(figure, 2.1, 0.8, 0.35, top, 0.5)
         if self.guide:

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 from cvreport.report.charts.chart import GREY, INK, Chart
 from cvreport.report.charts.intervals import IntervalChart, Line
+from cvreport.words import RIGHT_TO_LEFT
 from cvreport.workers import Died, Pool
 
 Order: TypeAlias = tuple[Chart, Literal["svg", "png"]]
@@ -31,27 +32,26 @@ _STYLE: dict[str, Any] = {
     "svg.hashsalt": "cvreport",
     "font.sans-serif": ["DejaVu Sans"],
 }
-_WIDE_FONTS = (
-    "Noto Sans CJK",
-    "Noto Sans Devanagari",
-    "Noto Sans Thai",
-    "Arial Unicode",
-    "Microsoft YaHei",
-    "Malgun",
-)
+
+
+def can_draw(label: str) -> bool:
+    """Whether a PNG shows it rightly on any machine, with only the font that matplotlib ships."""
+    from matplotlib import get_data_path
+    from matplotlib.font_manager import get_font
+
+    fonts = (get_font(f"{get_data_path()}/fonts/ttf/DejaVuSans{w}.ttf") for w in ("", "-Bold"))
+    has_glyphs = all(font.get_char_index(ord(letter)) for font in fonts for letter in label)
+    # Before 3.11, matplotlib lays every script out from left to right.
+    return has_glyphs and not RIGHT_TO_LEFT.search(label)
 
 
 def paint(order: Order) -> bytes:
     import matplotlib
     from matplotlib.figure import Figure
-    from matplotlib.font_manager import fontManager
 
     chart, kind = order
     defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
     style: Any = defaults | _STYLE
-    if kind == "png":
-        installed = {font.name for font in fontManager.ttflist if font.name.startswith(_WIDE_FONTS)}
-        style["font.family"] = ["DejaVu Sans", *sorted(installed)]
     metadata = {"Creator": "cvreport", "Date": None} if kind == "svg" else {"Software": "cvreport"}
     with matplotlib.rc_context(style), warnings.catch_warnings(action="ignore"):
         figure, image = Figure(), io.BytesIO()
