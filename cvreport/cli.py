@@ -26,6 +26,13 @@ Jobs = Annotated[
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
 
 
+@app.callback()
+def _before_any_command() -> None:
+    from cvreport.processes import allow_fork
+
+    allow_fork()
+
+
 @app.command()
 def build(
     spec: SpecFile,

@@ -1,23 +1,25 @@
-"""Worker processes that may die one at a time, and never outlive their parent."""
+"""A pool of worker processes that may die one at a time."""
 
-import multiprocessing
+import functools
+import importlib
 import os
 import pickle
-import signal
 import sys
-import threading
-import time
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
-from cvreport.imports import portable
+from cvreport.imports import described, portable
+from cvreport.processes import Worker, start_method
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
+TICK_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -25,10 +27,12 @@ class Died:
     """Stands in for the answer of a task that took its worker down."""
 
     reason: str
+    workers: int = 1  # how many it took down
 
 
 @dataclass(frozen=True)
 class _Fault:
+    reason: str
     trace: str
 
 
@@ -38,106 +42,136 @@ def cores() -> int:
     return int(cpu_count())
 
 
-def can_fork() -> bool:
-    chosen = os.environ.get("CVREPORT_START_METHOD") or multiprocessing.get_start_method(True)
-    return sys.platform == "linux" and chosen not in ("spawn", "forkserver")
-
-
 class Pool(Generic[Task, Answer]):
-    """Runs `work` on tasks. Forked workers share whatever `work` holds; others get one copy."""
+    """Runs `work` on tasks. Forked workers share whatever `work` holds; others get one copy.
+
+    `pack` pickles that copy. `preload` names modules that a fork server imports once for all.
+    """
 
     def __init__(
         self,
         size: int,
         work: Callable[[Task], Answer],
         warm_up: Callable[[], object] | None = None,
-        fork: bool = True,
+        pack: Callable[[Any], bytes] = portable,
+        preload: Sequence[str] = (),
     ) -> None:
-        self._context: Any
-        self._program: Any = (work, warm_up)
-        if fork and can_fork():
-            self._context = multiprocessing.get_context("fork")
-        else:
-            from loky.backend import get_context
-
-            # Unlike plain spawn, loky does not run the caller's script again.
-            self._context = get_context("loky")
-            self._program = portable(self._program)
-        self._size = size
-        self._workers: dict[Any, Any] = {}
+        self._size, self._preload, self._method = size, preload, start_method()
+        self._program = (work, warm_up)
+        self._copy = None if self._method == "fork" else (pack(work), warm_up)
+        self._workers: list[Worker] = []
 
     def __enter__(self) -> Self:
-        for _ in range(self._size):
-            self._start()
+        try:
+            self._start(self._size)
+        except BaseException:
+            self.__exit__()
+            raise
         return self
 
     def __exit__(self, *_: object) -> None:
-        for pipe in list(self._workers):
-            self._stop(pipe)
+        self._stop(*self._workers)
 
-    def run(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Answer | Died]]:
-        """Start the tasks in order, and yield each one's position and answer as it ends."""
-        waiting = list(range(len(tasks)))[::-1]
-        busy: dict[Any, int] = {}
+    def failure(self) -> str | None:
+        """Why the workers cannot take tasks, if they cannot."""
+        _send(self._workers[0], None)
+        answer = self._receive(self._workers[0])
+        return answer.reason if answer else None
+
+    def run(
+        self,
+        tasks: Sequence[Task],
+        dropped: Collection[int] = (),
+        tick: Callable[[Collection[int]], None] = lambda running: None,
+    ) -> Iterator[tuple[int, Answer | Died]]:
+        """Start the tasks in order, and yield each one's position and answer as it ends.
+
+        Positions that join `dropped` meanwhile are stopped or skipped. `tick` hears which run.
+        """
+        waiting = deque(range(len(tasks)))
+        busy: dict[Worker, int] = {}
         while waiting or busy:
-            for pipe in [pipe for pipe in self._workers if pipe not in busy][: len(waiting)]:
-                if not self._workers[pipe].is_alive():
-                    self._stop(pipe)
-                    pipe = self._start()
-                busy[pipe] = waiting.pop()
-                pipe.send(tasks[busy[pipe]])
-            ready: list[Any] = wait(list(busy))
-            for pipe in ready:
-                yield busy.pop(pipe), self._receive(pipe)
+            while waiting and len(busy) < self._size:
+                if (position := waiting.popleft()) not in dropped:
+                    worker = self._idle(busy)
+                    busy[worker] = position
+                    _send(worker, tasks[position])
+            tick(busy.values())
+            ends = {end: worker for worker in busy for end in (worker.pipe, worker.lifeline)}
+            for end in wait(list(ends), TICK_SECONDS if busy else 0)[:1]:
+                worker = ends[end]  # type: ignore[index]
+                answer = self._receive(worker)
+                if isinstance(answer, _Fault):
+                    raise RuntimeError(f"a worker failed:\n{answer.trace}")
+                yield busy.pop(worker), answer
+            for worker in [worker for worker in busy if busy[worker] in dropped]:
+                del busy[worker]
+                self._stop(worker)
 
-    def _receive(self, pipe: Any) -> Any:
-        try:
-            answer = pipe.recv()
-        except (EOFError, OSError):
-            self._workers[pipe].join(1)
-            exit_code = self._stop(pipe)
-            self._start()
-            return Died(f"its worker process died with exit code {exit_code}")
-        if isinstance(answer, _Fault):
-            raise RuntimeError(f"a worker failed:\n{answer.trace}")
-        return answer
+    def _idle(self, busy: Collection[Worker]) -> Worker:
+        for worker in [worker for worker in self._workers if worker not in busy]:
+            if not wait([worker.lifeline], 0):
+                return worker
+            self._stop(worker)
+        self._start(1)
+        return self._workers[-1]
 
-    def _start(self) -> Any:
-        ours, theirs = self._context.Pipe()
-        process = self._context.Process(target=_serve, args=(theirs, self._program, os.getpid()))
-        process.start()
-        theirs.close()
-        self._workers[ours] = process
-        return ours
+    def _receive(self, worker: Worker) -> Any:
+        with suppress(EOFError, OSError):
+            if worker.pipe in wait([worker.pipe, worker.lifeline]):
+                return worker.pipe.recv()
+        wait([worker.lifeline], 1)  # to learn its own exit code, not that of being stopped
+        (exit_code,) = self._stop(worker)
+        if exit_code is None:
+            return Died("its worker process died")
+        return Died(f"its worker process died with exit code {exit_code}")
 
-    def _stop(self, pipe: Any) -> int:
-        process = self._workers.pop(pipe)
-        if process.is_alive():
-            os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
-        process.join()
-        pipe.close()
-        return int(process.exitcode)
+    def _start(self, count: int) -> None:
+        target = _serve_copy if self._copy else functools.partial(_serve, *self._program)
+        for _ in range(count):
+            self._workers.append(Worker(self._method, target, self._preload))
+        if self._copy:
+            for worker in self._workers[-count:]:
+                _send(worker, (Path.cwd(), dict(os.environ), sys.path, sys.dont_write_bytecode))
+                _send(worker, self._copy)
+
+    def _stop(self, *workers: Worker) -> list[int | None]:
+        for worker in workers:
+            self._workers.remove(worker)
+            worker.kill()
+        return [worker.join() for worker in workers]
 
 
-def _serve(pipe: Any, program: Any, parent: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent takes Ctrl-C, and ends its workers
-    threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
-    sys.stdout = sys.stderr = Path(os.devnull).open("w", encoding="utf-8")  # noqa: SIM115
-    for stream in (1, 2):
-        os.dup2(sys.stdout.fileno(), stream)
-    work, warm_up = pickle.loads(program) if isinstance(program, bytes) else program
+def _send(worker: Worker, message: object) -> None:
+    with suppress(OSError):  # a dead worker is noticed when its answer is due
+        worker.pipe.send(message)
+
+
+def _serve_copy(pipe: Any) -> None:
+    # A fork server still has the surroundings of the run that started it.
+    folder, environment, sys.path[:], sys.dont_write_bytecode = pipe.recv()
+    os.environ.clear()
+    os.environ.update(environment)
+    importlib.invalidate_caches()
+    copy, warm_up = pipe.recv()
+    try:
+        os.chdir(folder)
+        work = pickle.loads(copy)
+    except Exception as error:
+        while True:
+            pipe.recv()
+            pipe.send(_Fault(described(error), traceback.format_exc()))
+    del copy
+    _serve(work, warm_up, pipe)
+
+
+def _serve(work: Callable[[Any], Any], warm_up: Callable[[], object] | None, pipe: Any) -> None:
     if warm_up:
         warm_up()
     while True:
         task = pipe.recv()
         try:
-            answer = work(task)
-        except Exception:
-            answer = _Fault(traceback.format_exc())
+            answer = None if task is None else work(task)
+        except Exception as error:
+            answer = _Fault(described(error), traceback.format_exc())
         pipe.send(answer)
-
-
-def _leave_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.2)
-    os._exit(1)

@@ -1,72 +1,164 @@
-"""The same jobs on an existing Dask cluster."""
+"""The same jobs on an existing Dask cluster.
 
+Each worker is given one job at a time. Left to itself, Dask would blame a worker's death on every
+job that was queued there, and would move jobs to workers whose libraries nobody has checked.
+"""
+
+import operator
 import pickle
+import time
 import uuid
 import warnings
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
-from cvreport.errors import refusal
+from cvreport.errors import Refused, refusal
+from cvreport.fitting.parcel import pack
 from cvreport.fitting.predictions import Predictions
 from cvreport.fitting.workshop import Job, Workshop
-from cvreport.imports import described, portable
+from cvreport.imports import described
 from cvreport.words import code
-from cvreport.workers import Died
+from cvreport.workers import TICK_SECONDS, Died
 
-_PATIENCE_SECONDS = 10
+_CONNECT_SECONDS, _NO_WORKERS_SECONDS = 10, 30
 
 
 def run_on_cluster(
-    address: str, workshop: Workshop, jobs: Sequence[Job]
+    address: str,
+    workshop: Workshop,
+    jobs: Sequence[Job],
+    dropped: Collection[int],
+    tick: Callable[[Collection[int]], None],
+    notice: Callable[[str], None],
 ) -> Iterator[tuple[int, Predictions | Died]]:
+    """As `Pool.run`, except that a job whose worker dies gets a second try."""
+    try:
+        parcel = pack(workshop, for_other_machines=True)
+    except Exception as error:
+        raise refusal(
+            f"the models cannot be pickled for the cluster ({described(error)}). "
+            "Create such objects inside `fit`, or run without a scheduler."
+        ) from None
+    with _connect(address) as client:
+        cluster = _Cluster(client, address, parcel, notice)
+        waiting = deque(range(len(jobs)))
+        busy: dict[str, tuple[int, Future[Predictions]]] = {}
+        # A worker may die by chance. Until its job has passed a second try, that model waits.
+        suspects: dict[int, int] = {}
+        while waiting or any(at not in dropped for at, _ in busy.values()):
+            workers = cluster.workers()
+            for worker, (position, future) in list(busy.items()):
+                if worker in workers and not future.done():
+                    continue
+                del busy[worker]
+                model, answer = jobs[position].recipe, cluster.answer(worker, future)
+                if suspects.get(model) == position:
+                    del suspects[model]
+                    yield position, answer or Died("it killed two workers", workers=2)
+                    waiting = deque(at for at in waiting if at not in dropped)
+                elif answer:
+                    yield position, answer
+                elif position not in dropped:
+                    suspects.setdefault(model, position)
+                    waiting.appendleft(position)
+            for worker in workers - busy.keys():
+                free = (at for at in waiting if suspects.get(jobs[at].recipe, at) == at)
+                if (chosen := next(free, None)) is not None:
+                    waiting.remove(chosen)
+                    busy[worker] = chosen, cluster.submit(worker, jobs[chosen])
+            tick([at for at, _ in busy.values() if at not in dropped])
+            if busy:
+                wait([future for _, future in busy.values()], TICK_SECONDS, FIRST_COMPLETED)
+            elif waiting:
+                time.sleep(TICK_SECONDS)
+
+
+def _connect(address: str) -> Any:
     try:
         import distributed
     except ImportError:
         raise refusal("--scheduler needs Dask. Run `pip install distributed`.") from None
     try:
-        client = distributed.Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise refusal(f"no Dask scheduler answers at {code(address)}: {described(error)}") from None
-    with client, warnings.catch_warnings(action="ignore", category=UserWarning):
-        try:
-            client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
-        except TimeoutError:
-            raise refusal(f"the cluster at {code(address)} has no workers. Start one.") from None
+        with warnings.catch_warnings(action="ignore"):  # of versions, which the parcel checks
+            return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except Exception as error:  # Dask rejects addresses with many kinds of error
+        advice = "Give the address that `dask scheduler` prints, such as `tcp://127.0.0.1:8786`."
+        if address.startswith(("tls:", "wss:")):
+            advice = "Check the address, and the certificates in Dask's `distributed.comm.tls`."
+        raise refusal(
+            f"no Dask scheduler answers at {code(address)} ({described(error)}). {advice}"
+        ) from None
+
+
+class _Cluster:
+    """The workers that are there now, each with its own copy of the parcel."""
+
+    def __init__(
+        self, client: Any, address: str, parcel: bytes, notice: Callable[[str], None]
+    ) -> None:
+        self._client, self._name, self._notice = client, f"the cluster at {code(address)}", notice
         # As a task, the table goes to the scheduler once, and outlives any worker that holds it.
-        shared = client.submit(pickle.loads, portable(workshop), key=f"workshop-{uuid.uuid4().hex}")
-        if failure := shared.exception():
-            raise refusal(
-                f"the cluster's workers cannot load the models ({described(failure)}). "
-                "Install the same packages on them as here."
-            )
-        suspects = []
-        for position, answer in _answers(client, shared, dict(enumerate(jobs))):
-            if isinstance(answer, Died):
-                suspects.append(position)
-            else:
-                yield position, answer
-        # Dask blames every job that was queued on a dying worker, so each is tried again alone.
-        for position in suspects:
-            yield from _answers(client, shared, {position: jobs[position]})
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            self._parcel = client.submit(bytes, parcel, key=f"parcel-{uuid.uuid4().hex}")
+        self._unpacked: dict[str, Any] = {}
+        self._threads: dict[str, int] = {}
+        self._asked, self._had_workers = 0.0, time.monotonic()
 
+    def workers(self) -> set[str]:
+        if time.monotonic() - self._asked > TICK_SECONDS:
+            try:
+                self._threads = self._client.nthreads()
+            except Exception as error:
+                raise self._silent(error) from None
+            self._asked = time.monotonic()
+            if self._threads:
+                self._had_workers = self._asked
+            elif self._asked - self._had_workers > _NO_WORKERS_SECONDS:
+                raise refusal(
+                    f"{self._name} has had no workers for {_NO_WORKERS_SECONDS} s. "
+                    "Start some, and if others died, see their logs for the cause."
+                )
+        return set(self._threads)
 
-def _answers(
-    client: Any, workshop: Any, jobs: dict[int, Job]
-) -> Iterator[tuple[int, Predictions | Died]]:
-    import distributed
-
-    positions = {f"fit-{uuid.uuid4().hex}": position for position in jobs}
-    futures = client.map(_work, list(jobs.values()), workshop=workshop, key=list(positions))
-    for future in distributed.as_completed(futures, loop=client.loop):
+    def submit(self, worker: str, job: Job) -> Future[Predictions]:
+        if self._threads[worker] > 1 and not self._unpacked:
+            self._notice("Each Dask worker fits on one thread. Start them with `--nthreads 1`.")
         try:
-            answer = future.result()
-        except distributed.KilledWorker:
-            answer = Died("it killed every worker that tried it")
-        except Exception as lost:
-            raise refusal(f"the cluster stopped answering: {described(lost)}") from None
-        yield positions[future.key], answer
-        future.release()
+            if worker not in self._unpacked:
+                self._unpacked[worker] = self._client.submit(
+                    pickle.loads, self._parcel, workers=[worker], pure=False
+                )
+            # As bytes, the job is read only once the worker has been checked.
+            executor = self._client.get_executor(workers=[worker], pure=False)
+            future: Future[Predictions] = executor.submit(
+                operator.call, self._unpacked[worker], pickle.dumps(job)
+            )
+        except Exception as error:
+            raise self._silent(error) from None
+        return future
 
+    def answer(self, worker: str, future: Future[Predictions]) -> Predictions | None:
+        """None if the worker died."""
+        from distributed import KilledWorker
 
-def _work(job: Job, workshop: Workshop) -> Predictions:
-    return workshop(job)
+        if future.cancel() and worker not in self._threads:
+            self._unpacked.pop(worker)
+            return None
+        try:
+            return future.result()
+        except KilledWorker:  # a worker with a fixed port comes back under the same name
+            self._unpacked.pop(worker)
+            return None
+        except Exception as error:
+            if self._unpacked[worker].status != "error":
+                raise self._silent(error) from None
+            cause = error if isinstance(error, Refused) else described(error)
+            raise refusal(
+                f"the Dask worker {code(worker)} cannot fit the models as this process would: "
+                f"{cause}. Install the same packages there as here, and restart it."
+            ) from None
+
+    def _silent(self, error: Exception) -> Refused:
+        return refusal(f"{self._name} stopped answering ({described(error)}). See its logs.")

@@ -1,17 +1,24 @@
 """Where jobs run: in this process, in workers, or on a Dask cluster."""
 
-from collections.abc import Generator
-from contextlib import closing
+import multiprocessing
+from collections import Counter
+from collections.abc import Collection, Generator
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 
 from cvreport.fitting.cluster import run_on_cluster
+from cvreport.fitting.parcel import pack
 from cvreport.fitting.predictions import Predictions
 from cvreport.fitting.progress import Listener, Tracker
 from cvreport.fitting.workshop import Job, Workshop
-from cvreport.workers import Died, Pool, can_fork, cores
+from cvreport.imports import described
+from cvreport.processes import starts_quickly
+from cvreport.workers import Died, Pool, cores
 
 _FORK_SECONDS, _SPAWN_SECONDS = 0.25, 3.0  # of work, below which workers do not pay
 _LONG_SECONDS = 5.0
+_PRELOAD = (__name__, "sklearn.ensemble", "sklearn.linear_model")
+_GIVEN_UP = Died("it killed two workers, so it was given up")
 
 
 @dataclass(frozen=True)
@@ -28,31 +35,59 @@ def run_jobs(
     workshop: Workshop, jobs: list[Job], seconds: list[float], runtime: Runtime, cached: int
 ) -> Generator[tuple[int, Predictions | Died], None, None]:
     """Each job's position and answer as it ends. `seconds` are the jobs' rough costs."""
-    tracker = Tracker(runtime.listener, [(job.recipe, job.exact) for job in jobs], seconds)
-    with tracker.running(cached), closing(_run(workshop, jobs, seconds, runtime)) as answers:
+    kinds = [(workshop.recipes[job.recipe].name, job.exact) for job in jobs]
+    tracker = Tracker(runtime.listener, kinds, seconds)
+    settled: set[int] = set()
+    deaths: Counter[int] = Counter()
+    answers = _run(workshop, jobs, seconds, runtime, settled, tracker)
+    with tracker.running(cached), closing(answers):
         for position, answer in answers:
-            yield position, answer
-            tracker.finished(position, 0 if isinstance(answer, Died) else answer.seconds)
+            ended, model = {position: answer}, jobs[position].recipe
+            if isinstance(answer, Died):
+                deaths[model] += answer.workers
+                if deaths[model] >= 2:
+                    ended = {at: _GIVEN_UP for at, job in enumerate(jobs) if job.recipe == model}
+            for at, outcome in ended.items():
+                if at not in settled:
+                    settled.add(at)
+                    yield at, outcome
+                    tracker.finished(at, 0 if isinstance(outcome, Died) else outcome.seconds)
 
 
 def _run(
-    workshop: Workshop, jobs: list[Job], seconds: list[float], runtime: Runtime
+    workshop: Workshop,
+    jobs: list[Job],
+    seconds: list[float],
+    runtime: Runtime,
+    settled: Collection[int],
+    tracker: Tracker,
 ) -> Generator[tuple[int, Predictions | Died], None, None]:
     if not jobs:
         return
+    notice = runtime.listener.notice
     if runtime.scheduler:
-        yield from run_on_cluster(runtime.scheduler, workshop, jobs)
+        yield from run_on_cluster(runtime.scheduler, workshop, jobs, settled, tracker.tick, notice)
         return
     available = runtime.jobs or cores()
     is_one_long_fit = max(seconds) > max(_LONG_SECONDS, 0.9 * sum(seconds))
     workers = 1 if is_one_long_fit else min(available, len(jobs))
     workshop.threads = available if is_one_long_fit else 1
-    # Other people's code always gets a process of its own, which it may crash.
+    # Other people's code gets a process of its own, which it may crash.
     is_trusted = all(workshop.recipes[job.recipe].is_preset for job in jobs)
-    start_up = _FORK_SECONDS if can_fork() else _SPAWN_SECONDS
-    if is_trusted and (sum(seconds) if workers > 1 else max(seconds)) < start_up:
-        yield from enumerate(map(workshop, jobs))
-        return
-    # OpenMP can hang in a forked process that uses more than one thread.
-    with Pool(workers, workshop, fork=workshop.threads == 1) as pool:
-        yield from pool.run(jobs)
+    start_up = _FORK_SECONDS if starts_quickly() else _SPAWN_SECONDS
+    is_small = is_trusted and (sum(seconds) if workers > 1 else max(seconds)) < start_up
+    if not is_small and not multiprocessing.current_process().daemon:  # which may have no children
+        with ExitStack() as stack:
+            try:
+                pool = stack.enter_context(Pool(workers, workshop, pack=pack, preload=_PRELOAD))
+                failure = pool.failure()
+            except Exception as error:  # pickling runs the models' code, which may raise anything
+                failure = described(error)
+            if not failure:
+                yield from pool.run(jobs, settled, tracker.tick)
+                return
+        notice(f"Workers cannot take the models ({failure}), so this process fits them in turn.")
+    with tracker.ticking():
+        for position, job in enumerate(jobs):
+            tracker.tick([position])
+            yield position, workshop(job)
