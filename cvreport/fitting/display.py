@@ -82,7 +82,7 @@ class Bar(Lines):
         self._bar.start()
 
     def _show(self, done: int, status: str) -> None:
-        self._bar.update(self._task, completed=done, description=status, refresh=True)
+        self._bar.update(self._task, completed=done, description=displayed(status), refresh=True)
 
     def ended(self) -> None:
         self._bar.stop()
@@ -102,6 +102,7 @@ class NotebookBar(Lines):
         self._show(0, sentence)
 
     def _show(self, done: int, status: str) -> None:
+        status = displayed(status)
         bar = f'<progress value="{done}" max="{self._jobs}"></progress> {html.escape(status)}'
         self._output.update({"text/plain": status, "text/html": bar}, raw=True)
 
