@@ -3,6 +3,8 @@
 SPEC_BYTES = 1_000_000
 SPEC_VALUES = 100_000  # counted with every YAML alias expanded
 SPEC_DEPTH = 40
+TABLE_BYTES = 2_000_000_000  # unpacked
+TABLE_CELLS = 200_000_000
 SPLITS = 2_000_000
 STORED_ROW_NUMBERS = 100_000_000  # over all the splits of one strategy
 STORED_PREDICTIONS = 500_000_000  # numbers, over all models and strategies

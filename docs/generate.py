@@ -17,7 +17,6 @@ from cvreport.spec.schema import Bound, Gates, Spec
 from cvreport.splits.catalog import STRATEGIES
 from cvreport.splits.given import OwnSplitter
 from cvreport.table.options import DatasetOptions
-from cvreport.table.reading.source import MAX_BYTES, MAX_CELLS
 
 DOCS = Path(__file__).parent
 INTRODUCTION = """\
@@ -94,8 +93,8 @@ def spec_reference():
     sizes = {
         "Spec file, bytes": limits.SPEC_BYTES,
         "Values in a spec, with aliases expanded": limits.SPEC_VALUES,
-        "Table, bytes unpacked": MAX_BYTES,
-        "Table, cells": MAX_CELLS,
+        "Table, bytes unpacked": limits.TABLE_BYTES,
+        "Table, cells": limits.TABLE_CELLS,
         "Table after encoding, cells": limits.ENCODED_CELLS,
         "Classes": limits.CLASSES,
         "Splits of one strategy": limits.SPLITS,

@@ -11,10 +11,9 @@ from cvreport.arrays import Array, Floats
 from cvreport.fitting.fit import Fitted, Inputs
 from cvreport.imports import portable
 from cvreport.metrics.metric import Outputs
-from cvreport.table.names import find_column
+from cvreport.table.reading.reader import read_new_rows
 from cvreport.table.reading.rules import ColumnRule
 from cvreport.table.table import Table, is_text
-from cvreport.words import names
 
 
 @dataclass(frozen=True)
@@ -48,16 +47,7 @@ class Predictor:
         return proba
 
     def _outputs(self, data: pd.DataFrame) -> Outputs:
-        given = {str(name): name for name in data}
-        found = {name: find_column(name, given) for name in self.rules}
-        if absent := [name for name, column in found.items() if column is None]:
-            raise ValueError(f"the data lack these columns: {names(absent)}")
-        columns = {
-            name: rule.apply(data[given[found[name] or name]]) for name, rule in self.rules.items()
-        }
-        frame = pd.DataFrame(
-            {name: column.array for name, column in columns.items()}, range(len(data))
-        )
+        frame = read_new_rows(data, self.rules)
         for name, known in self.levels.items():
             unseen = sorted(set(frame[name].cat.categories) - set(known))
             frame[name] = frame[name].cat.set_categories(known + unseen)

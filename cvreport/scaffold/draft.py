@@ -12,7 +12,7 @@ from cvreport.table.table import Table
 from cvreport.words import one_line, yaml_word
 
 _SMALL, _LARGE = 300, 50_000
-LIST_KEYS = ("missing", "exclude", "categorical", "features")
+LIST_KEYS = ("missing", "exclude", "categorical", "features", "columns")
 
 
 class Draft:

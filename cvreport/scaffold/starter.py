@@ -28,7 +28,8 @@ def write_spec(data: Path, target: str, out: Path | None, settings: Sequence[str
 def _parsed(settings: Sequence[str]) -> dict[str, Any]:
     parsed: dict[str, Any] = {}
     for key, _, value in (setting.partition("=") for setting in settings):
-        parsed[key] = [*parsed.get(key, []), value] if key in LIST_KEYS else value
+        values = value.split(",") if key == "columns" else [value]
+        parsed[key] = [*parsed.get(key, []), *values] if key in LIST_KEYS else value
     return parsed
 
 

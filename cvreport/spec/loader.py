@@ -17,7 +17,7 @@ from cvreport.spec.document import Document
 from cvreport.spec.schema import Spec
 from cvreport.table.columns import with_real_names
 from cvreport.table.options import DatasetOptions
-from cvreport.table.reading.source import text_of
+from cvreport.table.reading.layout import decode, peek_columns
 
 SpecInput: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -83,13 +83,11 @@ def _text(path: Path) -> str:
         message = f"a spec may hold {limits.SPEC_BYTES:,} bytes. For a table, use `cvreport init`."
         raise Refused(Problem(message, where=str(path)))
     # Text copied from a web page has no-break spaces where YAML needs plain ones.
-    return unicodedata.normalize("NFC", text_of(raw)).replace("\xa0", " ")
+    return unicodedata.normalize("NFC", decode(raw)[0]).replace("\xa0", " ")
 
 
 def _column_problems(values: Any, folder: Path) -> list[Problem]:
     """Misspelt columns, from the file's header alone, to report beside the schema's problems."""
-    from cvreport.table.reading.header import peek_columns
-
     problems = Problems()
     if isinstance(values, dict) and isinstance(dataset := values.get("dataset"), dict):
         known = {key: value for key, value in dataset.items() if key in DatasetOptions.model_fields}

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 
 
 def folded(name: str) -> str:
@@ -10,9 +11,20 @@ def folded(name: str) -> str:
     return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
 
 
+def column_finder(columns: Iterable[str]) -> Callable[[str], str | None]:
+    """Finds the column spelled exactly so, else the only one that differs in case or spacing."""
+    by_folded = defaultdict(list)
+    for column in dict.fromkeys(columns):
+        by_folded[folded(column)].append(column)
+
+    def find(name: str) -> str | None:
+        alike = by_folded.get(folded(name), [])
+        return name if name in alike else alike[0] if len(alike) == 1 else None
+
+    return find
+
+
 def find_column(name: str, columns: Iterable[str]) -> str | None:
-    """The column spelled exactly so, else the only one that differs in case or spacing."""
-    alike = [column for column in columns if folded(column) == folded(name)]
-    if name in alike:
-        return name
-    return alike[0] if len(alike) == 1 else None
+    """For one name. For many, keep a `column_finder`."""
+    known = list(columns)
+    return name if name in known else column_finder(known)(name)

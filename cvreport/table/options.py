@@ -1,17 +1,42 @@
 """The `dataset` section of a spec."""
 
-from typing import Annotated, Literal
+from collections import Counter
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, ValidationError, WrapValidator
 
 from cvreport.options import Many, Options, Text, keyword
+from cvreport.words import code
 
 Task = Literal["classification", "regression"]
 
 
+def _distinct(names: list[str]) -> list[str]:
+    if twice := [name for name, times in Counter(names).items() if name and times > 1]:
+        raise ValueError(f"`columns` names {code(twice[0])} twice. Rename one of the two.")
+    return names
+
+
+def _text_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError(f"no encoding {code(name)}. Use a name such as `cp1251`.") from None
+    return name
+
+
+def _one_message(given: Any, validate: Callable[[Any], Any]) -> Any:
+    try:
+        return validate(given)
+    except ValidationError:  # which would report each side of the union
+        raise ValueError("write `missing` like `[-200, unknown]` or `{year: [PG]}`.") from None
+
+
 class DatasetOptions(Options):
     path: Text | None = None
-    """The table, relative to the spec: CSV, TSV, either gzipped, xlsx or Parquet."""
+    """The table, relative to the spec: CSV, TSV, either gzipped, xlsx, ARFF, or a Parquet file
+    or folder."""
     target: Text
     """The column to predict."""
     task: Annotated[Task, BeforeValidator(keyword)] | None = None
@@ -33,7 +58,9 @@ class DatasetOptions(Options):
     """Each row's weight in fitting and scoring. Never a feature."""
     sheet: Text | None = None
     """The workbook sheet. By default the one that holds the target."""
-    encoding: Text | None = None
+    columns: Annotated[Many[Text], AfterValidator(_distinct)] | None = None
+    """The names of all columns in order, for a file with no header row."""
+    encoding: Annotated[Text, AfterValidator(_text_encoding)] | None = None
     """The text encoding, when it is not UTF-8, UTF-16 or Windows-1252."""
     delimiter: Text | None = None
     """The field separator, when it cannot be told from the file."""
@@ -43,5 +70,13 @@ class DatasetOptions(Options):
     """The decimal mark, when the numbers fit both readings."""
     date_format: Text | None = None
     """A strptime format such as `%d/%m/%Y`, when the dates fit two readings."""
-    missing: Many[Text] = []
-    """Further cell values that mean missing, such as `-200`."""
+    missing: Annotated[Many[Text | dict[Text, Many[Text]]], WrapValidator(_one_message)] = []
+    """Further cell values that mean missing: `[-200]` in every column, `{year: [PG]}` in one."""
+
+    @property
+    def markers(self) -> list[tuple[str | None, list[str]]]:
+        """The entries of `missing`, each with its column, or with None for every column."""
+        pairs: list[tuple[str | None, list[str]]] = []
+        for entry in self.missing:
+            pairs += entry.items() if isinstance(entry, dict) else [(None, [entry])]
+        return pairs

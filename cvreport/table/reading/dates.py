@@ -3,13 +3,12 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 
 import numpy as np
 import pandas as pd
 
-from cvreport.arrays import Array
-from cvreport.table.reading.cells import naive
+from cvreport.arrays import Array, Floats
 
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"
@@ -38,6 +37,7 @@ _DAYS = [
         rf"{_NAME}[-/ ]{_DAY},?[-/ ](?P<year>{_YEAR})",
     )
 ]
+_COMPACT = re.compile(r"([12]\d{3})(\d\d)(\d\d)[T _-](\d\d):?(\d\d)(?::?(\d\d))?([.Z+-].*)?", re.A)
 _PERIODS = [
     re.compile(form.replace("YEAR", r"(?P<year>(?:1[6-9]|2[01])\d\d)"), re.I | re.A)
     for form in (
@@ -61,14 +61,20 @@ class DateFormat:
 
     def read(self, texts: list[str]) -> Array:
         """NaT where a text is no date."""
-        iso = [text if _ISO.fullmatch(text) else self._iso(text) for text in texts]
-        stamps = _parse(iso, "ISO8601")
-        if not self.pattern:
-            return stamps
-        given = _parse(texts, self.pattern)
-        return np.where(np.isnat(given), stamps, given)
+        stamps = np.full(len(texts), "NaT", "M8[us]")
+        if self.pattern:
+            stamps = naive(pd.to_datetime(texts, format=self.pattern, errors="coerce", utc=True))
+        rest = np.flatnonzero(np.isnat(stamps))
+        iso = [self._iso(texts[place]) for place in rest]
+        stamps[rest] = naive(pd.to_datetime(iso, format="ISO8601", errors="coerce", utc=True))
+        for place in np.flatnonzero(np.isnat(stamps[rest])):  # pandas 2 stops at the year 2262
+            with suppress(ValueError):
+                stamps[rest[place]] = datetime.fromisoformat(iso[place]).replace(tzinfo=None)
+        return stamps
 
     def _iso(self, text: str) -> str:
+        if _ISO.fullmatch(text):
+            return text
         if not (parts := _parts(text)):
             return ""
         year, day, month = int(parts["year"]), parts.get("day", "1"), parts.get("month", "1")
@@ -99,7 +105,24 @@ def order_mark(text: str) -> str | None:
     return match["mark"] if (match := _DAYS[0].fullmatch(text)) else None
 
 
+def compact_format(values: Floats, or_months: bool) -> DateFormat | None:
+    """The format of numbers such as 20210131 or 202101311200, if every one is a date."""
+    digits = len(f"{np.fmin.reduce(values[:1000]):.0f}")
+    if digits not in (8, 10, 12, 14) and not (or_months and digits == 6):
+        return None
+    distinct = pd.unique(values[~np.isnan(values)])
+    years = distinct / 10 ** (digits - 4)
+    if (distinct % 1).any() or years.min() < 1900 or years.max() > 2100:
+        return None
+    # pandas would read 202113 as 3 January, so each date must give its digits back.
+    pattern, texts = "%Y%m%d%H%M%S"[: digits - 2], [f"{value:.0f}" for value in distinct]
+    stamps = pd.to_datetime(texts, format=pattern, errors="coerce")
+    return DateFormat(pattern=pattern) if stamps.strftime(pattern).tolist() == texts else None
+
+
 def _parts(text: str) -> dict[str, str]:
+    if compact := _COMPACT.fullmatch(text):
+        text = compact.expand(r"\1-\2-\3T\4:\5:\6").rstrip(":") + compact.groups("")[6]
     for form in _DAYS + _PERIODS:
         if match := form.fullmatch(text):
             parts = match.groupdict("")
@@ -118,5 +141,5 @@ def _clock(parts: dict[str, str]) -> str:
     return f"T{hour:02}:{rest}{parts['zone']}"
 
 
-def _parse(texts: list[str], pattern: str) -> Array:
-    return naive(pd.to_datetime(texts, format=pattern, errors="coerce", utc=True))
+def naive(stamps: object) -> Array:
+    return np.array(pd.DatetimeIndex(pd.to_datetime(stamps, utc=True)).tz_convert(None), "M8[us]")

@@ -1,10 +1,9 @@
 """Numbers as people and spreadsheets write them."""
 
-import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ import pandas as pd
 
 from cvreport.arrays import Floats
 
+PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.A)
 _CURRENCY = r"(?:US|R|[AC])?\$|[€£¥₹₩₽]|(?:USD|EUR|GBP|CHF) "
 _NUMBER = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+])?(?:(?P<before>{_CURRENCY}) ?(?P<inner>[-(])?)?"
@@ -29,6 +29,7 @@ _DIGITS = {
 }
 _TO_PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
 _SIGNS = frozenset({"", "%", "USD", "EUR", "GBP", "CHF", "US$", "R$", "A$", "C$", *"$€£¥₹₩₽"})
+_POWERS = {"k": 3, "K": 3, "m": 6, "M": 6, "mn": 6, "B": 9, "bn": 9, "T": 12}
 
 
 class Written(NamedTuple):
@@ -36,34 +37,34 @@ class Written(NamedTuple):
     digits: str  # with their separators
     power: str
     unit: str
+    suffix: str  # such as the K of `698.62K`, which may also be a unit
 
 
 @dataclass(frozen=True)
 class NumberFormat:
     decimal: str = "."
     unit: str = ""
+    scaled: bool = False  # K, M and B multiply
 
     def plain(self, text: str) -> str | None:
         """The number as a clean file would hold it, if the text is one."""
-        number = split(text)
-        if not number or number.unit not in ("", self.unit):
+        if text.isdigit() and text.isascii():
+            return text
+        if not (number := split(text)) or not _DIGITS[self.decimal].fullmatch(number.digits):
             return None
-        if not _DIGITS[self.decimal].fullmatch(number.digits):
+        if number.unit + ("" if self.scaled else number.suffix) not in ("", self.unit):
             return None
-        power = f"e{int(number.power[1:] or 0) - 2}" if number.unit == "%" else number.power
+        shift = -2 if number.unit == "%" else _POWERS.get(number.suffix, 0) if self.scaled else 0
+        power = f"e{int(number.power[1:] or 0) + shift}" if shift else number.power
         return number.sign + number.digits.translate(_TO_PLAIN[self.decimal]) + power
 
-    def read(self, texts: Iterable[str], stored: dict[str, float]) -> Floats:
+    def read(self, texts: list[str], stored: dict[str, float]) -> Floats:
         """NaN where a text is no number."""
-        texts = list(texts)
-        plain = "\n".join(["x", *(self.plain(text) or "nan" for text in texts)])
+        plain = np.array([None if text in stored else self.plain(text) for text in texts], object)
         # Python's float() can differ in the last bit from pandas on the clean file.
-        try:
-            values = np.array(pd.read_csv(io.StringIO(plain), dtype=float)["x"])
-        except ValueError:  # pandas 2 rejects exponents beyond the range of a float
-            values = np.array(plain.split()[1:], dtype=float)
+        values = np.array(pd.to_numeric(plain, errors="coerce"), dtype=float)
         if stored:
-            values = np.array([stored.get(*pair) for pair in zip(texts, values, strict=True)])
+            return np.array([stored.get(*pair) for pair in zip(texts, values, strict=True)])
         return values
 
 
@@ -74,13 +75,14 @@ def split(text: str) -> Written | None:
         return None
     opened, sign, before, inner, digits, power, after, close = match.groups("")
     signs = opened + sign + inner + close
+    suffix, after = (after.strip(), "") if after.strip() in _POWERS else ("", after)
     if signs not in ("", "+", "-", "()") or (before and after):
         return None
-    return Written("" if signs in "+" else "-", digits, power, (before or after).strip())
+    return Written("" if signs in "+" else "-", digits, power, (before or after).strip(), suffix)
 
 
 def looks_numeric(text: str) -> bool:
-    return (number := split(text)) is not None and number.unit in _SIGNS
+    return (number := split(text)) is not None and number.unit in _SIGNS and not number.suffix
 
 
 def proven_decimal(text: str) -> str | None:
@@ -94,15 +96,27 @@ def proven_decimal(text: str) -> str | None:
     return None
 
 
-def common_unit(texts: Iterable[str]) -> str:
-    """The sign or unit beside the numbers. Letters count only beside a real measurement."""
-    numbers = {text: number for text in texts if (number := split(text))}
-    units = Counter(number.unit for number in numbers.values() if number.unit)
-    if not units:
-        return ""
-    [(unit, times)] = units.most_common(1)
-    is_measured = any(
-        number.unit == unit and (not number.digits.isdigit() or (" " in text and times > 10))
+def number_format(texts: Collection[str], decimal: str) -> NumberFormat:
+    """With the sign or unit beside the numbers. Letters count only beside a real measurement."""
+    numbers = {text: number for text in texts if not text.isdigit() and (number := split(text))}
+    total = len(numbers) + sum(map(str.isdigit, texts))
+    scaled = _are_scaled(list(numbers.values()), total)
+    written = {text: n.unit if scaled else n.unit + n.suffix for text, n in numbers.items()}
+    [(unit, times)] = Counter(filter(None, written.values())).most_common(1) or [("", 0)]
+    is_measured = 2 * times > total and any(
+        written[text] == unit and (not number.digits.isdigit() or (" " in text and times > 10))
         for text, number in numbers.items()
     )
-    return unit if unit in _SIGNS or (is_measured and 2 * times > len(numbers)) else ""
+    return NumberFormat(decimal, unit if unit in _SIGNS or is_measured else "", scaled)
+
+
+def _are_scaled(numbers: list[Written], total: int) -> bool:
+    """One letter beside every number may be kelvins, metres or months, and `12B` a house."""
+    marked = [number for number in numbers if number.suffix]
+    suffixes = {number.suffix for number in marked}
+    if not marked or any(number.unit not in _SIGNS for number in numbers):
+        return False
+    if any(number.unit for number in marked) or len({_POWERS[each] for each in suffixes}) > 1:
+        return True
+    has_fractions = not all(number.digits.isdigit() for number in marked)
+    return len(marked) < total and (suffixes <= {"k", "K"} or (has_fractions and suffixes != {"m"}))

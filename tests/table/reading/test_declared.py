@@ -20,6 +20,7 @@ DATA = pd.DataFrame(
         "share": np.array([0.1, np.nan, 0.3], dtype="float32"),
         "city": ["Bern", np.nan, "Oslo"],
         "day": np.array(["2024-01-01", "2024-01-02", "NaT"], dtype="M8[us]"),
+        "since": [20240101, 20240102, 20240229],
         "y": [0.5, 1.5, 2.5],
     }
 )

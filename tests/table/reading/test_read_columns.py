@@ -3,10 +3,12 @@
 import csv
 import io
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 
 from cvreport.errors import Refused
 from cvreport.table.options import DatasetOptions
@@ -44,6 +46,18 @@ def values(column):
         (["$1,200", "-$3", "($4)"], {}, [1200, -3, -4]),
         (["12.5%", "3 %"], {}, [0.125, 0.03]),
         (["1.5 kg", "2 kg"], {}, [1.5, 2]),
+        (["698.62K", "1.06M", "950", "2B"], {}, [698620, 1060000, 950, 2e9]),
+        (["500k", "1,2m"], {}, [5e5, 1.2e6]),
+        (["$1.5M", "-$2M"], {}, [1.5e6, -2e6]),
+        (["1.5 m", "2 m", "3"], {}, [1.5, 2, 3]),
+        (["293.5 K", "300.1 K"], {}, [293.5, 300.1]),
+        (["3M", "6M", "12M"], {}, None),
+        (["20210131", "20210132"], {}, [20210131, 20210132]),
+        (["202101", "202102"], {}, [202101, 202102]),
+        (["20210101", "20210102"], {"target": "a"}, [20210101, 20210102]),
+        (["Ace", "ACE", "Ace"], {"categorical": ["a"]}, None),
+        (["1", "2", "lost"], {"missing": {"A": "lost"}}, [1, 2, None]),
+        (["1", "-9", "lost"], {"missing": [-9, {"a": ["lost"]}]}, [1, None, None]),
         (["-200,0", "-200", "1,5"], {"missing": ["-200"]}, [None, None, 1.5]),
         (["-200.0", "1.5"], {"missing": ["-200"]}, [None, 1.5]),
         (["1", "2", "Lost"], {"missing": ["lost"]}, [1, 2, None]),
@@ -94,6 +108,15 @@ def test_the_whole_column_decides(read):
         (["31 Jan 2024", "NA"], {}, "2024-01-31"),
         (["March 3rd, 2024"], {}, "2024-03-03"),
         (["2024-02"], {}, "2024-02-01"),
+        (["20240102", "NA"], {}, "2024-01-02"),
+        (["20240102", "0"], {"missing": ["0"]}, "2024-01-02"),
+        (["202402"], {}, "2024-02-01"),
+        (["2024010213"], {}, "2024-01-02 13:00"),
+        (["20240102130559"], {}, "2024-01-02 13:05:59"),
+        (["20240102T130559Z"], {}, "2024-01-02 13:05:59"),
+        (["20240102T1305+0100"], {}, "2024-01-02 12:05"),
+        (["20240102 13:05"], {}, "2024-01-02 13:05"),
+        (["9999-12-31", "2024-01-01"], {}, "9999-12-31"),
         (["2024Q2"], {}, "2024-04-01"),
         (["Feb 2024"], {}, "2024-02-01"),
     ],
@@ -105,7 +128,7 @@ def test_dates(read, cells, keys, first):
 @pytest.mark.parametrize(
     ("cells", "keys", "key", "words"),
     [
-        (["1", "2", "lost", "4"], {}, "missing", "`lost` on line 4.*`missing`.*`categorical`"),
+        (["1", "2", "lost", "4"], {}, "missing", "`lost` on line 4.*missing: .*`categorical`"),
         ([*MANY, *["lost"] * 200], {}, "missing", "200 such cells"),
         (["$1", "$2", "€3"], {}, "missing", "`€3`"),
         (["1.200", "3.500"], {}, "decimal", "`1.200` on line 2"),
@@ -134,6 +157,39 @@ def test_all_problems_at_once_but_none_for_unused_columns(tmp_path):
     assert read_sheet(unused, tmp_path, data).notes == ()
     with pytest.raises(Refused, match="`b`"):
         read_sheet(unused, tmp_path, data, also_used=["b"])
+
+
+def test_compact_dates_are_dates_among_the_features_too(read):
+    assert read(["20240102", "20240229"]).frame.a[1] == pd.Timestamp("2024-02-29")
+
+
+def test_a_word_far_down_a_long_column_leaves_the_numbers_whole(read):
+    column = read([*["0.1", "7"] * 300_000, "-"]).frame.a
+    assert values(column.iloc[[0, 1, -3, -2, -1]]) == [0.1, 7, 0.1, 7, None]
+
+
+def test_written_numbers_equal_pandas_floats_to_the_last_bit(read):
+    texts = [repr(number) for number in np.random.default_rng(0).lognormal(0, 9, 3000).tolist()]
+    expected = pd.read_csv(io.StringIO("\n".join(["a", *texts]))).a
+    assert read([text.replace(".", ",") for text in texts]).frame.a.equals(expected)
+
+
+def test_the_advised_missing_spares_other_columns(tmp_path):
+    data = pd.DataFrame({"year: built": [1990, 2001, "B"], "grade": list("ABB"), "y": [1, 2, 3]})
+    with pytest.raises(Refused) as caught:
+        read_sheet(DatasetOptions(target="y"), tmp_path, data)
+    advice = yaml.safe_load(re.search("set `(.*?)`", str(caught.value))[1])
+    frame = read_sheet(DatasetOptions(target="y", **advice), tmp_path, data).frame
+    assert values(frame["year: built"]) == [1990, 2001, None]
+    assert values(frame.grade) == list("ABB")
+
+
+@pytest.mark.parametrize("dtype", [object, "category"])
+def test_a_dataframe_keeps_its_spellings(tmp_path, dtype):
+    data = pd.DataFrame({"gene": pd.Series(["Ace", "ACE", "Ace"], dtype=dtype), "y": [1, 2, 3]})
+    sheet = read_sheet(DatasetOptions(target="y"), tmp_path, data)
+    assert values(sheet.frame.gene) == ["Ace", "ACE", "Ace"]
+    assert values(sheet.rules["gene"].apply(data.gene)) == ["Ace", "ACE", "Ace"]
 
 
 def test_notes_count_without_quoting_cells(read):
