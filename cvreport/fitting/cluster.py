@@ -1,15 +1,16 @@
 """The same jobs on an existing Dask cluster.
 
-Each worker is given one job at a time. Left to itself, Dask would blame a worker's death on every
+Each worker is given one task at a time. Left to itself, Dask would blame a worker's death on every
 job that was queued there, and would move jobs to workers whose libraries nobody has checked.
 """
 
+import asyncio
 import operator
 import pickle
 import time
 import uuid
 import warnings
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
@@ -23,6 +24,7 @@ from cvreport.words import code
 from cvreport.workers import TICK_SECONDS, Died
 
 _CONNECT_SECONDS, _NO_WORKERS_SECONDS = 10, 30
+_BATCH_SECONDS = 0.1
 
 
 def run_on_cluster(
@@ -43,36 +45,74 @@ def run_on_cluster(
         ) from None
     with _connect(address) as client:
         cluster = _Cluster(client, address, parcel, notice)
-        waiting = deque(range(len(jobs)))
-        busy: dict[str, tuple[int, Future[Predictions]]] = {}
-        # A worker may die by chance. Until its job has passed a second try, that model waits.
-        suspects: dict[int, int] = {}
-        while waiting or any(at not in dropped for at, _ in busy.values()):
+        queue = _Queue([job.recipe for job in jobs])
+        busy: dict[str, tuple[list[int], Future[list[Predictions]]]] = {}
+        while queue or any(batch[0] not in dropped for batch, _ in busy.values()):
             workers = cluster.workers()
-            for worker, (position, future) in list(busy.items()):
+            for worker, (batch, future) in list(busy.items()):
                 if worker in workers and not future.done():
                     continue
                 del busy[worker]
-                model, answer = jobs[position].recipe, cluster.answer(worker, future)
-                if suspects.get(model) == position:
-                    del suspects[model]
-                    yield position, answer or Died("it killed two workers", workers=2)
-                    waiting = deque(at for at in waiting if at not in dropped)
-                elif answer:
-                    yield position, answer
-                elif position not in dropped:
-                    suspects.setdefault(model, position)
-                    waiting.appendleft(position)
+                if answers := cluster.answers(worker, future):
+                    queue.passed(batch, answers[-1].seconds)
+                    yield from zip(batch, answers, strict=True)
+                elif batch[0] not in dropped and not queue.retry(batch):
+                    yield batch[0], Died("it killed two workers", workers=2)
             for worker in workers - busy.keys():
-                free = (at for at in waiting if suspects.get(jobs[at].recipe, at) == at)
-                if (chosen := next(free, None)) is not None:
-                    waiting.remove(chosen)
-                    busy[worker] = chosen, cluster.submit(worker, jobs[chosen])
-            tick([at for at, _ in busy.values() if at not in dropped])
+                if batch := queue.take(len(workers)):
+                    busy[worker] = batch, cluster.submit(worker, [jobs[at] for at in batch])
+            tick([batch[0] for batch, _ in busy.values() if batch[0] not in dropped])
             if busy:
                 wait([future for _, future in busy.values()], TICK_SECONDS, FIRST_COMPLETED)
-            elif waiting:
+            elif queue:
                 time.sleep(TICK_SECONDS)
+
+
+class _Queue:
+    """The positions that wait, by model. Quick jobs leave in batches, to save round trips."""
+
+    def __init__(self, models: Sequence[int]) -> None:
+        self._models = models
+        self._waiting: dict[int, deque[int]] = defaultdict(deque)
+        for position, model in enumerate(models):
+            self._waiting[model].append(position)
+        self._batch_sizes: dict[int, int] = {}
+        # A worker may die by chance. Until its job has passed a second try, that model waits.
+        self._suspects: dict[int, int] = {}
+        self._lost_a_worker: set[int] = set()
+
+    def __bool__(self) -> bool:
+        return any(self._waiting.values())
+
+    def take(self, workers: int) -> list[int]:
+        heads = [positions[0] for positions in self._waiting.values() if positions]
+        free = [at for at in heads if self._suspects.get(self._models[at], at) == at]
+        if not free:
+            return []
+        model = self._models[min(free)]
+        size = 1 if model in self._lost_a_worker else self._batch_sizes.get(model, 1)
+        size = max(1, min(size, len(self._waiting[model]) // workers))
+        return [self._waiting[model].popleft() for _ in range(size)]
+
+    def passed(self, batch: list[int], seconds_each: float) -> None:
+        model = self._models[batch[0]]
+        self._batch_sizes[model] = int(_BATCH_SECONDS / (seconds_each + 0.001))
+        if self._suspects.get(model) == batch[0]:
+            del self._suspects[model]
+
+    def retry(self, batch: list[int]) -> bool:
+        """Queue a dead worker's jobs again. False if that was a second try: the model is out."""
+        model = self._models[batch[0]]
+        if self._suspects.get(model) == batch[0]:
+            self._waiting[model].clear()
+            return False
+        self._lost_a_worker.add(model)
+        if model in self._suspects:
+            self._waiting[model].extend(batch)
+        else:
+            self._suspects[model] = batch[0]
+            self._waiting[model].extendleft(reversed(batch))
+        return True
 
 
 def _connect(address: str) -> Any:
@@ -122,7 +162,7 @@ class _Cluster:
                 )
         return set(self._threads)
 
-    def submit(self, worker: str, job: Job) -> Future[Predictions]:
+    def submit(self, worker: str, jobs: list[Job]) -> Future[list[Predictions]]:
         if self._threads[worker] > 1 and not self._unpacked:
             self._notice("Each Dask worker fits on one thread. Start them with `--nthreads 1`.")
         try:
@@ -130,16 +170,18 @@ class _Cluster:
                 self._unpacked[worker] = self._client.submit(
                     pickle.loads, self._parcel, workers=[worker], pure=False
                 )
-            # As bytes, the job is read only once the worker has been checked.
-            executor = self._client.get_executor(workers=[worker], pure=False)
-            future: Future[Predictions] = executor.submit(
-                operator.call, self._unpacked[worker], pickle.dumps(job)
-            )
+            # As bytes, the jobs are read only once the worker has been checked.
+            arguments = self._unpacked[worker], pickle.dumps(jobs)
+            task = self._client.submit(operator.call, *arguments, workers=[worker], pure=False)
         except Exception as error:
             raise self._silent(error) from None
-        return future
 
-    def answer(self, worker: str, future: Future[Predictions]) -> Predictions | None:
+        async def fetch() -> Any:  # `task.result()` would block for ever if the worker then died
+            return await task
+
+        return asyncio.run_coroutine_threadsafe(fetch(), self._client.loop.asyncio_loop)
+
+    def answers(self, worker: str, future: Future[list[Predictions]]) -> list[Predictions] | None:
         """None if the worker died."""
         from distributed import KilledWorker
 

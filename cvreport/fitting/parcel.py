@@ -48,16 +48,19 @@ def _unpack(
     expected: dict[str, str],
     config: dict[str, Any],
     pickled: bytes,
-) -> Callable[[Job], Predictions]:
+) -> Callable[[Any], Any]:
     _compare(versions(), expected)  # first, as a pickle from other versions may not load
     workshop = pickle.loads(pickled)
     _compare(versions(), expected)  # again, for the modules that loading imported
     return functools.partial(_run_alone, workshop, config)
 
 
-def _run_alone(workshop: Workshop, config: dict[str, Any], job: Job | bytes) -> Predictions:
+def _run_alone(
+    workshop: Workshop, config: dict[str, Any], task: Job | bytes
+) -> Predictions | list[Predictions]:
+    """Run one job, or a pickled list of them."""
     with _ONE_FIT_AT_A_TIME, sklearn.config_context(**config):
-        return workshop(pickle.loads(job) if isinstance(job, bytes) else job)
+        return workshop(task) if isinstance(task, Job) else list(map(workshop, pickle.loads(task)))
 
 
 def _compare(found: dict[str, str], expected: dict[str, str]) -> None:

@@ -8,6 +8,7 @@ from distributed import Client, LocalCluster
 from helpers import entry, mixed_table, spec_of
 
 import cvreport
+from cvreport.fitting.cluster import _Queue
 from cvreport.fitting.progress import Tracker
 
 LOCAL = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
@@ -120,6 +121,17 @@ def test_a_worker_that_joins_later_is_checked_too(fuse, cluster):
         with pytest.raises(cvreport.Refused, match=r"`scipy` is 0\.1 on a worker"):
             run("mine.Unlucky", cluster)
     assert not fuse.exists()
+
+
+def test_quick_jobs_go_in_batches_until_their_model_loses_a_worker():
+    queue = _Queue([0] * 6 + [1])
+    queue.passed(queue.take(workers=2), 0.0)
+    first, second = queue.take(workers=2), queue.take(workers=2)
+    assert (first, second) == ([1, 2], [3]) and queue.retry(first) and queue.retry(second)
+    assert [queue.take(workers=1) for _ in range(3)] == [[1], [6], []]
+    queue.passed([1], 0.0)
+    assert queue.take(workers=1) == [2] and queue.retry([2])
+    assert queue.take(workers=1) == [2] and not queue.retry([2]) and not queue
 
 
 def test_a_cluster_that_loses_every_worker_is_refused(monkeypatch):
