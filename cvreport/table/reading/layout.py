@@ -251,15 +251,19 @@ def confirmed(header: Header, options: DatasetOptions) -> Header:
             "dataset",
             "columns",
         )
-    rows = [cells for row in header.sample if (cells := list(map(tidy, row))) != names]
+    rows = [cells for row in header.sample if (cells := [*map(tidy, row[: len(names)])]) != names]
     figures = [name for name in names if _FIGURE.fullmatch(name)]
     recurring = [
         name
         for place, name in enumerate(names)
-        if name and not _FIGURE.fullmatch(name) and [name] in (row[place:][:1] for row in rows)
+        if name
+        and not _FIGURE.fullmatch(name)
+        and [name] in (row[place : place + 1] for row in rows)
     ]
     if header.has_target:  # `2019,2020,y` above cells of `y` and `n` is a header
-        is_data = len(figures + recurring) == len(names) and bool({*recurring} - {target})
+        is_data = len(figures + recurring) == len(names) and any(
+            folded(name) != folded(target) for name in recurring
+        )
     else:
         is_data = 2 * len(figures + recurring) >= len(names) and not closest(target, names, 0.8)
     if is_data:

@@ -8,12 +8,14 @@ import zipfile
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from cvreport.arrays import Ints
 from cvreport.errors import Refused, refusal
@@ -87,12 +89,18 @@ def read_frame(data: Any, options: DatasetOptions) -> Grid:
         raise refusal("this table names its own columns. Remove `columns`.", "dataset", "columns")
     frame, indexes = as_pandas(data)
     header = [spell(name) for name in frame.columns]
+    dtypes = [  # booleans with gaps arrive as objects
+        pd.BooleanDtype()
+        if values.dtype == object and infer_dtype(values) == "boolean"
+        else values.dtype
+        for _, values in frame.items()
+    ]
     return Grid(
         names=header,
         columns=_columns(frame, header, options),
         lines=np.arange(len(frame)) + 1,
         points_are_usual=True,
-        dtypes=dict(zip(column_names(header), frame.dtypes, strict=True)),
+        dtypes=dict(zip(column_names(header), dtypes, strict=True)),
         index=tuple(header[:indexes]),
     )
 
@@ -120,7 +128,7 @@ def _read_text(path: Path, options: DatasetOptions) -> Grid:
             usecols=places,
             index_col=False,
             dtype={place: object for place in places if place not in numeric},
-            na_values=dict.fromkeys(numeric, _GAPS),
+            na_values=numeric,
             keep_default_na=False,
             skipinitialspace=True,
             skip_blank_lines=False,
@@ -145,8 +153,11 @@ def _read_text(path: Path, options: DatasetOptions) -> Grid:
 
 def _plain_columns(
     text: bytes, header: Header, options: DatasetOptions
-) -> tuple[set[int], bool, bool]:
-    """The columns that pandas may take for numbers; whether decimal points are proven; or usual."""
+) -> tuple[dict[int, frozenset[str]], bool, bool]:
+    """The columns that pandas may take for numbers, each with its markers of a gap.
+
+    Also whether the first rows prove decimal points, and whether the format suggests them.
+    """
     as_text = uses_of(titles := column_names(header.names), options).as_text
     rows = [row for row in header.sample if len(row) >= len(titles)]
     samples = {}
@@ -165,7 +176,9 @@ def _plain_columns(
         numeric = set() if re.search(rb"\.\d{3}\b", text) else whole
     if numeric & whole and _has_leading_zero(text, ord(header.delimiter)):
         numeric -= whole
-    return numeric, are_proven, mark == "."
+    # Until a column has shown a number, its `None` may be a level.
+    gaps = {place: _GAPS if samples[place] else BLANKS for place in numeric}
+    return gaps, are_proven, mark == "."
 
 
 def _has_leading_zero(text: bytes, delimiter: int) -> bool:
@@ -182,7 +195,7 @@ def _has_leading_zero(text: bytes, delimiter: int) -> bool:
 def _full_rows(text: bytes, header: Header, skip: bool) -> tuple[bytes, Ints, tuple[str, ...]]:
     """The rows as wide as the header, and their lines. pandas would pad short ones silently."""
     width, delimiter = len(header.names), header.delimiter
-    ends = np.cumsum([0, *map(len, io.BytesIO(text))])  # of each line, from 1
+    ends = np.fromiter(map(len, chain([b""], io.BytesIO(text))), int).cumsum()  # of each line
     check_size(cells=len(ends) * width)
     starts_row = np.arange(len(ends)) >= header.body_line
     kept, kept_from, empty, ragged = [], ends[header.body_line - 1], 0, []
@@ -192,9 +205,12 @@ def _full_rows(text: bytes, header: Header, skip: bool) -> tuple[bytes, Ints, tu
         if is_empty or len(fields) < width or "".join(fields[width:]).strip():
             kept.append(memoryview(text)[kept_from : ends[line - 1]])
             kept_from, starts_row[line] = ends[last], False
-            empty += is_empty
-            ragged += [] if is_empty else [(line, fields)]
+            if is_empty:
+                empty += 1
+            else:
+                ragged.append((line, fields))
     lines = np.flatnonzero(starts_row)
+    # Lines of one field below the last row with a value are remarks.
     blank = f'{delimiter} "\n'.encode()
     end = next((n for n in lines[::-1] if text[ends[n - 1] : ends[n]].strip(blank)), len(ends))
     remarks = 0
@@ -249,8 +265,12 @@ def _uneven_rows(text: bytes, ends: Ints, header: Header) -> Iterator[tuple[int,
 def _parse_arff(text: str) -> pd.DataFrame:
     from scipy.io import arff
 
-    records, about = arff.loadarff(io.StringIO(text))
-    frame = pd.DataFrame(records)
+    head, rows = re.split(r"(?im)^\s*@data", text, maxsplit=1)
+    # scipy learns the quote mark from the first row alone, so a row of gaps shows it.
+    quote = re.search(r"(?m)(?:^|,) *(['\"])", rows)
+    gaps = ", ".join([f"{quote[1]}?{quote[1]}"] * head.count("@")) if quote else ""
+    records, about = arff.loadarff(io.StringIO(f"{head}\n@data\n{gaps}\n{rows}"))
+    frame = pd.DataFrame(records[1:] if quote else records)
     for name in about:
         kind, levels = about[name]
         if kind == "nominal":

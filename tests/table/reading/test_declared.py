@@ -44,6 +44,11 @@ def test_parquet_declares_types_too():
     pd.testing.assert_frame_equal(declared(read(path="t.parquet"))[list(expected)], expected)
 
 
+def test_parquet_booleans_with_gaps_stay_booleans():
+    pd.DataFrame({"asked": [True, None, False], "y": [1, 2, 3]}).to_parquet("t.parquet")
+    pd.testing.assert_series_equal(declared(read(path="t.parquet")).asked, DATA.asked)
+
+
 def test_text_declares_only_what_the_spec_lists():
     Path("t.csv").write_text("zone,calls,paid,y\n10,1,True,1\n9,2,False,2\n")
     frame = declared(read(path="t.csv", categorical=["zone"]))

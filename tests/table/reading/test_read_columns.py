@@ -88,6 +88,8 @@ def test_cells(read, cells, keys, expected):
 
 
 def test_the_whole_column_decides(read):
+    assert values(read([*["None"] * 150, "Mild"]).frame.a)[-2:] == ["None", "Mild"]
+    assert values(read([*["NA"] * 150, "2.5"]).frame.a)[-2:] == [None, 2.5]
     assert read([*MANY, "007"]).frame.a.iloc[-1] == "007"
     assert read([*MANY, "1.200", "3,5"]).frame.a.iloc[-2] == 1200
     with pytest.raises(Refused, match="line 152"):

@@ -81,6 +81,7 @@ RESAVED = {
     "remark": f"{CLEAN}\nSecret source\n",
     "padded remark": f"{CLEAN}Secret source,,,,\n",
     "remark above an empty row": f"{CLEAN}Secret source\n,,,,\n",
+    "repeated header, trailing separators": f"{CLEAN}{HEADER}\n".replace("\n", ",\n"),
     "control-z": CLEAN + "\x1a",
     "compact dates": CLEAN.replace("2024-01-", "202401"),
     "day first": TABLE.assign(day=[f"{day}/01/2024" for day in range(1, 31)]).to_csv(index=False),
@@ -194,12 +195,12 @@ def test_arff(read):
     sheet = read(
         "% y, or not\n\n@RELATION cars\n@attribute 'top speed' numeric\n"
         "@attribute doors {4,2}\n@attribute y {'very good',bad}\n"
-        "@data\n1.5,2,'very good'\n% remark\n?,?,bad\n"
+        "@data\n1.5,2,bad\n% remark\n?,?,'very good'\n"
     )
     assert sheet.frame.astype(object).where(sheet.frame.notna(), None).to_dict("list") == {
         "top speed": [1.5, None],
         "doors": ["2", None],
-        "y": ["very good", "bad"],
+        "y": ["bad", "very good"],
     }
     assert sheet.rules["doors"].levels == ("4", "2")
 
