@@ -75,7 +75,7 @@ def time_features(rows, columns, classes, splits):
         runtime = Runtime(cache=False)
         said = timed(
             "API: fit", predict, plan.workshop(), plan.requests(), plan.column_digests, runtime
-        )
+        )[0]
         judgement = timed("API: intervals, findings", lambda: judge(measure(plan, said)))
         timed(
             "API: figures",

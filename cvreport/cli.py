@@ -1,14 +1,16 @@
 """The commands. Each imports only what it needs, so that help and typos answer at once."""
 
 import gc
+import io
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from cvreport.errors import Refused, refusal
+from cvreport.version import __version__
 from cvreport.words import code, count, displayed
 
 app = typer.Typer(
@@ -26,8 +28,19 @@ Jobs = Annotated[
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
 
 
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"cvreport {__version__}")
+        raise typer.Exit
+
+
 @app.callback()
-def _before_any_command() -> None:
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version."),
+    ] = False,
+) -> None:
     from cvreport.processes import allow_fork
 
     allow_fork()
@@ -145,17 +158,27 @@ def fit(
 
     source, out = load_spec(spec), out or Path(f"{spec.stem}.joblib")
     from cvreport.build import carry_out, planned
-    from cvreport.final import check_request, save_final_model
+    from cvreport.final import check_request, final_verdict, save_final_model
     from cvreport.fitting.dispatch import Runtime
     from cvreport.fitting.display import listener
+    from cvreport.terminal import other_model
 
     _imports_done()
     with planned(source) as plan:
         check_request(plan, model, out)
         result = carry_out(plan, Runtime(jobs, not no_cache, listener=listener()))
-        name = save_final_model(result.judgement, model, out)
-    print(f"{result!r}\n\nTrained {code(name)} on {count(len(plan.table), 'row')}, and wrote {out}")
-    missed = [gate for gate in result.judgement.gates if not gate.passed]
+        verdict, gates = final_verdict(result.judgement, model)
+        assert verdict.model
+        save_final_model(result.judgement.study.plan, verdict.model, out, jobs)
+    is_quoted = verdict.model == result.judgement.verdict.model
+    print(repr(result) if is_quoted else displayed(other_model(result.judgement, verdict)))
+    print()
+    print(
+        displayed(
+            f"Trained {code(verdict.model)} on {count(len(plan.table), 'row')}, and wrote {out}"
+        )
+    )
+    missed = [gate for gate in gates if not gate.passed]
     for gate in missed:
         print(f"Gate failed: it needs {gate.rule}, but {gate.measured}.")
     raise typer.Exit(bool(missed))
@@ -176,12 +199,31 @@ def _imports_done() -> None:
     gc.enable()
 
 
+class _Pipe(io.FileIO):
+    """A reader that has left, as `head` does, changes neither the report nor the exit code."""
+
+    def write(self, data: Any, /) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
+def _stream(number: int, usual: Any) -> Any:
+    if usual is None:  # closed, so the next file to be opened would take its number
+        os.dup2(os.open(os.devnull, os.O_WRONLY), number)
+    elif usual.isatty():
+        usual.reconfigure(errors="backslashreplace")
+        return usual
+    raw = io.BufferedWriter(_Pipe(number, "w", closefd=False))
+    return io.TextIOWrapper(raw, usual and usual.encoding, "backslashreplace", line_buffering=True)
+
+
 def main() -> None:
     gc.disable()  # imports make many objects and no garbage
     # Idle BLAS threads spin on the cores that the workers need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.stdout, sys.stderr = _stream(1, sys.stdout), _stream(2, sys.stderr)
     try:
         app()
     except Refused as refused:

@@ -1,16 +1,18 @@
 """Classes that a spec names by import path. Nothing but a checked class is ever called."""
 
+import functools
 import importlib
 import inspect
 import os
+import site
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
 from cvreport.errors import Problems, refusal
-from cvreport.words import closest, code, listing, one_line, suggestion
+from cvreport.words import code, listing, one_line, suggestion
 
 Role = Literal["an estimator", "a transformer", "a sampler", "a splitter"]
 _METHODS: dict[Role, list[tuple[str, ...]]] = {
@@ -19,25 +21,28 @@ _METHODS: dict[Role, list[tuple[str, ...]]] = {
     "a sampler": [("fit_resample",)],
     "a splitter": [("split", "get_n_splits")],
 }
-_PACKAGES = {"imblearn": "imbalanced-learn", "sklearn": "scikit-learn"}
+_PACKAGES = {
+    name: name for name in ("catboost", "category_encoders", "lightgbm", "skrub", "xgboost")
+}
+_PACKAGES["imblearn"] = "imbalanced-learn"
+_EXPERIMENTAL = {"IterativeImputer": "iterative_imputer", "Halving": "halving_search_cv"}
 _folder = Path()
 _ours_to_forget: list[str] = []
-_loaded_before: set[str] = set()
 
 
 @contextmanager
 def modules_beside(folder: Path) -> Iterator[None]:
     """Let the spec name Python files in its folder, always as they are on disk now."""
-    global _folder, _loaded_before
+    global _folder
     for name in _ours_to_forget:
         sys.modules.pop(name, None)
-    _loaded_before, writes_bytecode, _folder = set(sys.modules), sys.dont_write_bytecode, folder
+    loaded_before, writes_bytecode, _folder = set(sys.modules), sys.dont_write_bytecode, folder
     sys.path.append(str(folder))  # last, so that a stray `random.py` shadows nothing
     importlib.invalidate_caches()
     try:
         yield
     finally:
-        _ours_to_forget[:] = set(own_modules()) - _loaded_before
+        _ours_to_forget[:] = set(own_modules()) - loaded_before
         del sys.path[len(sys.path) - 1 - sys.path[::-1].index(str(folder))]
         sys.dont_write_bytecode = writes_bytecode
 
@@ -55,9 +60,25 @@ def _lies_beside(name: str, module: object) -> bool:
     return top != "cvreport" and any(f"{place}{os.sep}".startswith(starts) for place in places)
 
 
-def imported_by_caller(module: str) -> bool:
-    """Whether a program loaded this module itself, so that its file may have changed since."""
-    return module in _loaded_before
+def is_installed(module: str) -> bool:
+    """Whether a loaded module is part of Python or of a released package, wherever that lies."""
+    top = module.partition(".")[0]
+    if top in sys.stdlib_module_names:
+        return True
+    file = getattr(sys.modules.get(module), "__file__", None)
+    folders = Path(file).parents if file else ()
+    root = next((each.parent for each in reversed(folders) if _holds_package(each, top)), None)
+    return root is not None or bool(file and _holds_package(Path(file), f"{top}.py"))
+
+
+@functools.cache
+def _holds_package(path: Path, name: str) -> bool:
+    if path.name != name:
+        return False
+    if str(path.parent) in (*site.getsitepackages(), site.getusersitepackages()):
+        return True
+    records = (record.read_bytes() for record in path.parent.glob("*.dist-info/RECORD"))
+    return any(f"\n{name}{end}".encode() in b"\n" + record for record in records for end in "/,")
 
 
 def portable(value: object) -> bytes:
@@ -87,6 +108,9 @@ def load_class(path: str, *roles: Role) -> type:
             "type",
         )
     module = _import(module_name)
+    for start, switch in _EXPERIMENTAL.items():
+        if top == "sklearn" and class_name.startswith(start):
+            importlib.import_module(f"sklearn.experimental.enable_{switch}")
     found = getattr(module, class_name, None)
     if found is None:
         classes = [name for name, value in vars(module).items() if inspect.isclass(value)]
@@ -110,49 +134,42 @@ def _import(name: str) -> Any:
         return importlib.import_module(name)
     except ModuleNotFoundError as missing:
         absent = missing.name or name
-        if "." in absent:
-            raise refusal(f"there is no module {code(absent)}. Check the path.", "type") from None
-        raise refusal(
-            f"{code(absent)} is not installed. Run `pip install {_PACKAGES.get(absent, absent)}`, "
-            f"or if it is your own, put {code(absent + '.py')} beside the spec.",
-            "type",
-        ) from None
+        if absent in _PACKAGES:
+            message = f"{code(absent)} is not installed. Run `pip install {_PACKAGES[absent]}`."
+        elif absent == top:
+            message = (
+                f"there is no module {code(top)}. Install the package that has it, or if it is "
+                f"your own, put {code(top + '.py')} beside the spec."
+            )
+        elif absent.startswith(f"{top}."):
+            message = f"there is no module {code(absent)}. Check the path."
+        else:
+            message = f"{code(name)} imports {code(absent)}, which is not installed."
+        raise refusal(message, "type") from None
     except (Exception, SystemExit) as error:
         raise refusal(f"importing {code(name)} failed: {described(error)}", "type") from None
 
 
-def construct(cls: type, params: Mapping[str, Any], seed: int) -> Any:
-    """Call a class from `load_class`, seeded, refusing parameters that it does not have."""
+def construct(cls: type, params: Mapping[str, Any], known: Sequence[str] | None = None) -> Any:
+    """Call a class from `load_class`, refusing parameters that are not `known`."""
     signature = inspect.signature(cls).parameters
-    known = [name for name, each in signature.items() if each.kind is not each.VAR_KEYWORD]
-    takes_any = len(known) < len(signature)
     problems = Problems()
     for name in params:
-        # LightGBM and XGBoost accept any name and ignore a misspelt one.
-        if name not in known and (
-            not takes_any or closest(name, _inherited(cls), 0.9) not in (None, name)
-        ):
-            hint = suggestion(name, _inherited(cls) if takes_any else known)
+        if known is not None and name not in known:
+            hint = suggestion(name, known)
             problems.add(f"{cls.__name__} has no parameter {code(name)}. {hint}", "params", name)
     problems.raise_any()
-    tuples = {name for name in known if isinstance(signature[name].default, tuple)}
+    tuples = {name for name, each in signature.items() if isinstance(each.default, tuple)}
     given = {
         name: tuple(value) if name in tuples and isinstance(value, list) else value
         for name, value in params.items()
     }
     try:
-        made = cls(**given)
-    except Exception as error:
+        return cls(**given)
+    except (Exception, SystemExit) as error:
         raise refusal(
             f"{cls.__name__} rejects these `params`: {described(error)}", "params"
         ) from None
-    if getattr(made, "random_state", 0) is None:
-        made.random_state = seed
-    return made
-
-
-def _inherited(cls: type) -> list[str]:
-    return [name for base in cls.__mro__[:-1] for name in inspect.signature(base).parameters]
 
 
 def described(error: BaseException) -> str:

@@ -13,6 +13,7 @@ from typing import Any
 import pandas as pd
 
 from cvreport.findings.judgement import Judgement
+from cvreport.fitting.engine import FitCount
 from cvreport.report import pages, sheets
 from cvreport.report.blocks import Report
 from cvreport.report.charts.paint import Order, Painter, paint
@@ -33,6 +34,7 @@ class Result:
     judgement: Judgement
     started: datetime
     seconds: float
+    fits: FitCount
 
     @property
     def ok(self) -> bool:
@@ -44,6 +46,8 @@ class Result:
         run = {
             "date": self.started.isoformat(timespec="seconds"),
             "seconds": round(self.seconds, 2),
+            "fits": self.fits.total,
+            "cached_fits": self.fits.cached,
         }
         return results(self.judgement, run)
 
@@ -54,7 +58,10 @@ class Result:
 
     @cached_property
     def report(self) -> Report:
-        stamp = f"Run on {self.started:%Y-%m-%d at %H:%M} UTC, in {self.seconds:,.1f} s."
+        stamp = (
+            f"Run on {self.started:%Y-%m-%d at %H:%M} UTC, in {self.seconds:,.1f} s, with "
+            f"{self.fits.cached:,} of {self.fits.total:,} fits from the cache."
+        )
         return compose(self.judgement, stamp)
 
     def save(

@@ -1,6 +1,8 @@
-"""What `cvreport check` prints."""
+"""What `cvreport check` and `cvreport fit` print."""
 
-from cvreport.findings.judgement import worst_first
+from cvreport.findings.digits import Digits
+from cvreport.findings.judgement import Judgement, worst_first
+from cvreport.findings.verdict import Verdict
 from cvreport.plan.plan import Plan, real_fits
 from cvreport.report.sections.findings import callout
 from cvreport.report.text import as_text
@@ -33,4 +35,19 @@ def plan_text(plan: Plan) -> str:
         + "\n\n"
         + (as_text(findings) + "\n") * bool(findings)
         + passed
+    )
+
+
+def other_model(judgement: Judgement, verdict: Verdict) -> str:
+    """The score of a model that the report does not quote."""
+    estimate, study = verdict.estimate, judgement.study
+    assert estimate
+    digits = Digits.suiting(estimate)
+    span = f"likely between {digits(estimate.low)} and {digits(estimate.high)}"
+    if estimate.doubt or not estimate.spread:
+        span = f"rough: {estimate.doubt.because if estimate.doubt else estimate.reason}"
+    best = f" The report quotes another model, {code(study.best.model)}." if study.best else ""
+    return (
+        f"Quote {study.headline.label} {digits(estimate.value)} ({span}) for the model "
+        f"{code(verdict.model)}.{best}"
     )

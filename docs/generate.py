@@ -32,8 +32,9 @@ completion in an editor, save the output of `cvreport schema`.
 PREPROCESSING = """\
 Each is scikit-learn's class with its defaults, with two exceptions. `logistic` is solved to
 convergence: `newton-cholesky` with `tol=1e-8`, `lbfgs` past 1,000 coefficients, and `saga` for an
-L1 penalty. `baseline` predicts the class shares, the median when MAE is the headline, and
-otherwise the mean.
+L1 penalty. It takes `C` or `alpha`, and `penalty` or `l1_ratio`, on any scikit-learn. `baseline`
+predicts the class shares, the median when MAE is the headline, and otherwise the mean; listed with
+`params`, it runs beside the real one.
 
 The default preprocessing is fitted on each training fold alone. Numeric columns come first, as
 `SimpleImputer(strategy="median")` and `StandardScaler()`. Categories follow, as
@@ -97,11 +98,12 @@ def spec_reference():
         "Table, cells": limits.TABLE_CELLS,
         "Table after encoding, cells": limits.ENCODED_CELLS,
         "Classes": limits.CLASSES,
+        "Combinations in a grid": limits.COMBINATIONS,
         "Splits of one strategy": limits.SPLITS,
         "Splits scored by a scikit-learn scorer": limits.SCORER_SPLITS,
-        "Real fits of one strategy, tuning included": limits.REFITS,
-        "Row numbers held by one strategy": limits.STORED_ROW_NUMBERS,
-        "Predicted numbers held by one strategy": limits.STORED_PREDICTIONS,
+        "Real fits, tuning included": limits.REFITS,
+        "Row numbers held by all splits": limits.STORED_ROW_NUMBERS,
+        "Predicted numbers": limits.STORED_PREDICTIONS,
     }
     parts = [
         INTRODUCTION,
@@ -129,7 +131,8 @@ def spec_reference():
         keys(Gates),
         keys(Bound),
         "## Limits\n",
-        "Past one of these, the build is refused before any fit.\n",
+        "Past one of these, the build is refused before any fit. So is a fit whose "
+        "encoded training\nrows, twice over, do not fit in memory.\n",
         table(["What", "At most"], [[what, f"{most:,}"] for what, most in sizes.items()]),
     ]
     return "\n".join(parts)

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shlex
 import signal
 import subprocess
 import time
@@ -57,7 +58,7 @@ def test_failed_models_do_not_stop_the_others(jobs):
     assert entry(results, "bad.Picky")["metrics"]["roc_auc"]["estimate"] is None
     assert (results["verdict"]["model"], results["verdict"]["tied_with"]) == ("logistic", [])
     page = Path("reports/spec/report.html").read_text("utf-8")
-    assert "no room for" in page and "pop-up" not in page and str(Path.cwd()) not in page
+    assert "bad.py</b>, line 12" in page and "no room" not in page and str(Path.cwd()) not in page
 
 
 def test_when_every_model_fails_nothing_is_quoted():
@@ -136,3 +137,96 @@ def test_another_tools_results_file_is_not_replaced():
     Path("results.json").write_text('{"format_version": 1, "tool": "other"}')
     with pytest.raises(cvreport.Refused, match="did not write it"):
         run(mixed_table()).save(".")
+
+
+def test_only_the_terminal_gets_the_text_of_an_error_or_a_warning():
+    Path("loud.py").write_text(
+        "import warnings\n"
+        "from sklearn.dummy import DummyClassifier\n"
+        "class Fails(DummyClassifier):\n"
+        "    def fit(self, X, y): raise ValueError(f'{X.iloc[0, 0][:9].lower()} is ill')\n"
+        "class Warns(DummyClassifier):\n"
+        "    def fit(self, X, y): warnings.warn(X.iloc[0, 0].upper()); return super().fit(X, y)\n"
+    )
+    table = mixed_table().assign(note=[f"Secretive patient {n} has a cough" for n in range(120)])
+    kinds = ("loud.Fails", "loud.Warns", "logistic")
+    spec = write_spec(
+        table, [{"type": k, "preprocess": False, "features": ["note"]} for k in kinds]
+    )
+    done = cli("build", spec, "--email", "--junit", expect=1)
+    assert all(text in done.stderr for text in ("secretive is ill", "SECRETIVE", "Secretive"))
+    assert not [path for path, data in snapshot("reports").items() if b"secretive" in data.lower()]
+    failed, text, *_ = (each["message"] for each in saved_results()["findings"])
+    assert "`ValueError` in `loud.py`, line 4" in failed and "preprocess: false" in text
+    assert "`UserWarning` in `loud.py`, line 6" in str(saved_results()["findings"])
+    assert "not-converged" not in [each["code"] for each in saved_results()["findings"]]
+
+
+@pytest.mark.parametrize(
+    ("method", "message"),
+    [
+        ("predict_proba(self, X): return super().predict_proba(X) * 100", "from 0 to 1"),
+        ("predict_proba(self, X): return super().predict_proba(X) * 2 - 0.5", "from 0 to 1"),
+        ("predict_proba(self, X): return super().predict_proba(X)[:, 1]", "each class"),
+        ("decision_function(self, X): return X[:, 0] * float('nan')", "NaN"),
+        ("decision_function(self, X): return X[:, :3]", "each class"),
+        ("decision_function(self, X): return X[1:, 0]", "each row"),
+    ],
+)
+def test_scores_that_mean_nothing_are_a_failed_fit(method, message):
+    Path("odd.py").write_text(
+        f"from sklearn.naive_bayes import GaussianNB\nclass Odd(GaussianNB):\n    def {method}"
+    )
+    result = run(mixed_table(), ["odd.Odd", "logistic"], "holdout")
+    assert not result.ok and message in findings(result, "failed-fit")[0]["message"]
+
+
+def test_a_failure_that_our_scaling_caused_names_the_key_that_mends_it():
+    counts = mixed_table().assign(a=lambda t: t["a"].abs(), b=1.0)
+    model = {"type": "sklearn.naive_bayes.MultinomialNB"}
+    assert "`scale: false`" in findings(run(counts, [model]), "failed-fit")[0]["message"]
+    assert run(counts, [model | {"scale": False}]).ok
+    assert "MinMaxScaler" in findings(run(mixed_table(), [model]), "failed-fit")[0]["message"]
+    scaler = {"type": "sklearn.preprocessing.MinMaxScaler", "params": {"clip": True}}
+    assert run(mixed_table(), [model | {"steps": [scaler]}]).ok
+
+
+def test_an_encoder_that_gets_encoded_columns_is_named():
+    model = {"type": "logistic", "steps": ["sklearn.preprocessing.TargetEncoder"]}
+    (found,) = findings(run(mixed_table(), [model]), "preprocessed-twice")
+    assert "`preprocess: false`" in found["message"]
+    mended = run(mixed_table(), [model | {"preprocess": False, "features": ["colour", "shop"]}])
+    assert mended.ok and not findings(mended, "preprocessed-twice")
+
+
+@pytest.mark.parametrize("leave", ["sys.exit()", "os._exit(0)"])
+def test_a_final_fit_that_exits_is_an_error(leave):
+    Path("quits.py").write_text(
+        "import os, sys\nfrom sklearn.naive_bayes import GaussianNB\n"
+        f"class M(GaussianNB):\n    def fit(self, X, y):\n        if len(X) == 120: {leave}\n"
+        "        return super().fit(X, y)\n"
+    )
+    done = cli("fit", write_spec(mixed_table(), "quits.M"), expect=2)
+    assert "could not be trained" in done.stderr and not Path("spec.joblib").exists()
+
+
+def test_fit_keeps_to_the_cores_that_it_is_given():
+    model = {"type": "random_forest", "params": {"n_estimators": 3, "n_jobs": -1}}
+    Path("spy.py").write_text(
+        "from sklearn.ensemble import RandomForestClassifier\n"
+        "class M(RandomForestClassifier):\n    def fit(self, X, y):\n"
+        "        print(self.n_jobs, file=open('threads', 'a'))\n        return super().fit(X, y)\n"
+    )
+    cli("fit", write_spec(mixed_table(), [model | {"type": "spy.M"}], "holdout"), "--jobs", 1)
+    assert Path("threads").read_text().split() == ["1", "1"]
+
+
+@pytest.mark.parametrize("redirect", [">&- 2>&-", "2>&1 | true"])
+def test_a_closed_output_changes_neither_the_report_nor_the_exit_code(redirect):
+    command = shlex.join([*COMMAND, "build", write_spec(mixed_table())])
+    assert subprocess.run(["bash", "-o", "pipefail", "-c", f"{command} {redirect}"]).returncode == 0
+    assert saved_results()["verdict"]["quotable"]
+
+
+def test_the_version_is_printed():
+    assert cli("--version").stdout == f"cvreport {cvreport.__version__}\n"

@@ -5,8 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from cvreport.audit.duplicates import DUPLICATE_ROWS, find_duplicates
-from cvreport.audit.finding import Answer, Check, Checked, Finding, is_accepted, run_checks
+from cvreport.audit.duplicates import DUPLICATE_ROWS, Duplicates, find_duplicates
+from cvreport.audit.finding import (
+    Answer,
+    Check,
+    Checked,
+    Finding,
+    by_acceptance,
+    is_accepted,
+    run_checks,
+)
 from cvreport.audit.hidden_group import HIDDEN_GROUP
 from cvreport.audit.hidden_time import HIDDEN_TIME
 from cvreport.audit.missing_codes import MISSING_CODE
@@ -28,7 +36,8 @@ def _id_columns(probe: Probe) -> Answer:
         )
         found.append(Finding("info", seen, "List a column under `features` to use it.", left_out))
     columns = {name: table.frame[name] for name in probe.features}
-    if used := tuple(n for n, c in columns.items() if is_identifier(n, c) and not is_free_text(c)):
+    ids = [name for name, c in columns.items() if is_identifier(name, c) and not is_free_text(c)]
+    for used in by_acceptance("id-column", ids, probe.accept):
         seen = f"Listed as a feature, but different in nearly every row, like an ID: {names(used)}."
         found.append(Finding("warning", seen, "New rows will have new IDs, so remove it.", used))
     return found
@@ -66,10 +75,10 @@ AUDIT_CODES = [DUPLICATE_ROWS.code, *(check.code for check in TABLE_CHECKS)]
 
 def audit(
     table: Table, features: Sequence[str], seed: int, accept: Sequence[str]
-) -> tuple[Table, list[Checked]]:
+) -> tuple[Table, list[Checked], Duplicates]:
     """The table, with its twins marked where they matter, and what the checks found."""
     duplicates = find_duplicates(Probe(table, tuple(features), seed))
     if not is_accepted(DUPLICATE_ROWS.code, (), accept):
         table = replace(table, twins=duplicates.twins)
-    checked = run_checks(TABLE_CHECKS, Probe(table, tuple(features), seed), accept)
-    return table, checked + run_checks([DUPLICATE_ROWS], duplicates, accept)
+    checked = run_checks(TABLE_CHECKS, Probe(table, tuple(features), seed, accept), accept)
+    return table, checked + run_checks([DUPLICATE_ROWS], duplicates, accept), duplicates

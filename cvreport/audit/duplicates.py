@@ -4,62 +4,59 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-from cvreport.arrays import Array, Ints
+from cvreport.arrays import Ints
 from cvreport.audit.finding import Answer, Check, Finding, accept_line
 from cvreport.audit.probe import FEWEST_ROWS, Probe
-from cvreport.table.table import Table, is_text
+from cvreport.table.table import is_text
 from cvreport.words import count, percent
 
 _LEAST_SHARE = 0.01
 _OVER_CHANCE = 5
 _FEWEST_COPIES = 10
-_MOVES = 0.02  # of the probe's loss
-_MANY = 0.08  # of the rows; another model may gain from so many where the probe does not
+_MOST_COLUMNS_VARIED = 30
+MATERIAL_GAIN = 0.02  # of a model's loss
+MANY = 0.08  # of the rows; so many copies, counted apart, would narrow the interval
 
 
 @dataclass(frozen=True)
 class Duplicates:
-    table: Table
+    rows: int
     copies: int = 0
     chance: int = 0
-    twins: Ints | None = None  # set where keeping them together moves the score
-    effect: str = ""
+    twins: Ints | None = None  # set where they may flatter a model
+    measured: str = ""
+    flatters: bool | None = None  # known once the user's models are fitted
 
 
 def find_duplicates(probe: Probe) -> Duplicates:
-    table = probe.table
+    table, rows = probe.table, len(probe.table)
     # Rows at different times are different observations, however alike.
     names = [*probe.features, table.target, *filter(None, [table.time])]
-    columns = [table.frame[name] for name in names]
+    columns = (table.frame[name] for name in names)
     arrays = [(column.cat.codes if is_text(column) else column).to_numpy() for column in columns]
-    identity = _identity(arrays)
-    copies = len(table) - int(identity.max()) - 1
-    if copies < max(3, _LEAST_SHARE * len(table)):
-        return Duplicates(table)
-    generator = probe.generator()
-    chance = len(table) - int(_identity([generator.permutation(a) for a in arrays]).max()) - 1
+    twins = _identity(arrays)
+    if twins.max() == rows - 1:
+        return Duplicates(rows)
+    # Copies within a declared group stay together anyway.
+    counted = np.arange(rows)
+    if table.groups is not None:
+        counted = np.unique(_identity([twins, table.groups]), return_index=True)[1]
+    copies = len(counted) - int(twins.max()) - 1
+    if copies < max(3, _LEAST_SHARE * rows):
+        return Duplicates(rows)
+    codes = [pd.factorize(array[counted], use_na_sentinel=False)[0] for array in arrays]
+    chance = _by_chance(codes, probe.generator())
     if copies < _OVER_CHANCE * (chance + 0.5):
-        return Duplicates(table)
-    twins = identity if table.groups is None else _joined(identity, table.groups)
-    is_new = table.groups is None or twins.max() < table.groups.max()
-    if table.ordered or not is_new or twins.max() < 4 or len(table) < FEWEST_ROWS:
-        return Duplicates(table, copies, chance)
-    rows = probe.sample(twins)
-    apart, together = (probe.trial(rows, probe.folds(rows, u)) for u in (table.groups, twins))
-    effect = (
-        f"A quick probe model scores {apart.words()} when copies are split up, and "
-        f"{together.words()} when they are kept together."
-    )
-    has_copy = np.bincount(identity)[identity[rows]] > 1
-    gain = (together.losses - apart.losses)[has_copy].sum() / max(together.losses.sum(), 1e-300)
-    moves = copies > _MANY * len(table) or (copies >= _FEWEST_COPIES and gain > _MOVES)
-    return Duplicates(table, copies, chance, twins if moves else None, effect)
+        return Duplicates(rows)
+    if table.ordered or twins.max() < 4 or rows < FEWEST_ROWS:
+        return Duplicates(rows, copies, chance)
+    gain, measured = _probe_gain(probe, twins)
+    may_flatter = copies > MANY * rows or (copies >= _FEWEST_COPIES and gain > MATERIAL_GAIN)
+    return Duplicates(rows, copies, chance, twins if may_flatter else None, measured)
 
 
-def _identity(columns: list[Array]) -> Ints:
+def _identity(columns: list[Ints]) -> Ints:
     """The same number for rows that are the same in every column."""
     identity = np.zeros(len(columns[0]), dtype=np.int64)
     for column in columns:
@@ -70,25 +67,56 @@ def _identity(columns: list[Array]) -> Ints:
     return identity
 
 
-def _joined(identity: Ints, groups: Ints) -> Ints:
-    size = int(groups.max()) + int(identity.max()) + 2
-    links = coo_array((np.ones(len(groups)), (groups, identity + groups.max() + 1)), (size, size))
-    joined: Ints = pd.factorize(connected_components(links, directed=False)[1][groups])[0]
-    return joined
+def _by_chance(codes: list[Ints], generator: np.random.Generator) -> int:
+    """The copies of independent columns, or more where many rows match in all columns but one."""
+    shuffled = len(codes[0]) - int(_identity([generator.permutation(c) for c in codes]).max()) - 1
+    hashes = [generator.integers(2**63, size=column.max() + 1)[column] for column in codes]
+    whole = np.sum(hashes, axis=0)
+    matches, expected = _matches(whole), float(shuffled)
+    for column, own in list(zip(codes, hashes, strict=True))[-_MOST_COLUMNS_VARIED:]:
+        alike = min(0.5, ((np.bincount(column) / len(column)) ** 2).sum())
+        rates = (_matches(whole - own) - matches) * alike / (1 - alike)
+        rates = rates[rates > 0]
+        # A row with a Poisson number of matches is a repeat unless it comes first among them.
+        expected = max(expected, (1 + np.expm1(-rates) / rates).sum())
+    return round(expected)
+
+
+def _matches(keys: Ints) -> Ints:
+    numbers = pd.factorize(keys)[0]
+    sizes: Ints = np.bincount(numbers)[numbers]
+    return sizes
+
+
+def _probe_gain(probe: Probe, twins: Ints) -> tuple[float, str]:
+    """The share of the probe's loss that it saves by training on copies of its test rows."""
+    rows = probe.sample(twins)
+    folds, own = probe.folds(rows, probe.table.groups), twins[rows]
+    purged = [(train[~np.isin(own[train], own[test])], test) for train, test in folds]
+    if not folds or not all(len(train) for train, _ in purged):
+        return 0.0, ""
+    apart, together = probe.trial(rows, folds), probe.trial(rows, purged)
+    has_copy = np.bincount(twins)[own] > 1
+    saved = (together.losses - apart.losses)[has_copy].sum() / max(together.losses.sum(), 1e-300)
+    return saved, (
+        f"A quick probe model scores {apart.words()} when it trains on copies of its test rows, "
+        f"and {together.words()} when it does not."
+    )
 
 
 def _look(found: Duplicates) -> Answer:
     if not found.copies:
         return []
     seen = (
-        f"{count(found.copies, 'row')} ({percent(found.copies / len(found.table))}) repeat an "
-        f"earlier row exactly, where chance would give {found.chance:,}. {found.effect}"
+        f"{count(found.copies, 'row')} ({percent(found.copies / found.rows)}) repeat an "
+        f"earlier row exactly, where chance would give {found.chance:,}. {found.measured}"
     ).strip()
-    if found.twins is None:
+    if found.twins is None or found.flatters is False:
         return [Finding("info", seen, "Check that they are not copies made by mistake.")]
     remedy = (
-        "The quoted score keeps copies together. Remove them if they are a mistake; if new data "
-        f"will repeat these rows too, add {accept_line('duplicate-rows')}."
+        f"{'The' if found.flatters else 'If they flatter a model, the'} quoted score keeps copies "
+        "together. Remove them if they are a mistake; if new data will repeat these rows too, add "
+        f"{accept_line('duplicate-rows')}."
     )
     return [Finding("warning", seen, remedy)]
 

@@ -19,6 +19,8 @@ class Finding:
     seen: str  # what was measured, and what it does to the score
     remedy: str = ""
     columns: tuple[str, ...] = ()
+    # On the quoted score: it may be too good, or not the score of what the user meant to test.
+    effect: Literal["flatters", "distorts"] | None = None
     code: str = ""  # the check fills this in
     accepted: bool = False
 
@@ -70,17 +72,28 @@ def run_checks(
 
 
 def is_accepted(code: str, columns: Sequence[str], accept: Sequence[str]) -> bool:
-    accepted = {folded(entry) for entry in accept}
-    return code in accept or any(folded(f"{code}:{column}") in accepted for column in columns)
+    """By its bare code, or by each one of its columns."""
+    wanted = {folded(f"{code}:{column}") for column in columns}
+    return code in accept or bool(wanted and wanted <= set(map(folded, accept)))
+
+
+def by_acceptance(
+    code: str, columns: Sequence[str], accept: Sequence[str]
+) -> list[tuple[str, ...]]:
+    """The columns that are still open, then those accepted, where there are any."""
+    accepted = tuple(name for name in columns if is_accepted(code, [name], accept))
+    return list(filter(None, [tuple(name for name in columns if name not in accepted), accepted]))
 
 
 def _weighed(finding: Finding, accept: Sequence[str]) -> Finding:
     if not is_accepted(finding.code, finding.columns, accept):
         return finding
     level: Level = "warning" if finding.level == "critical" else "info"
-    return replace(finding, level=level, accepted=True, remedy="The spec accepts this.")
+    return replace(
+        finding, level=level, effect=None, accepted=True, remedy="The spec accepts this."
+    )
 
 
-def accept_line(code: str, column: str = "") -> str:
-    entry = f"{code}:{column}" if column else code
-    return quoted(f"accept: [{json.dumps(entry, ensure_ascii=False)}]")
+def accept_line(code: str, *columns: str) -> str:
+    entries = [f"{code}:{column}" for column in columns] or [code]
+    return quoted(f"accept: {json.dumps(entries, ensure_ascii=False)}")

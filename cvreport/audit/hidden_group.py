@@ -7,7 +7,15 @@ import numpy as np
 import pandas as pd
 
 from cvreport.arrays import Floats, Ints
-from cvreport.audit.finding import Answer, Check, CouldNotCheck, Finding, Level, accept_line
+from cvreport.audit.finding import (
+    Answer,
+    Check,
+    CouldNotCheck,
+    Finding,
+    Level,
+    accept_line,
+    is_accepted,
+)
 from cvreport.audit.hidden_time import named_like_time
 from cvreport.audit.probe import FEWEST_ROWS, Probe
 from cvreport.table.identifiers import named_like_id
@@ -43,7 +51,19 @@ def _look(probe: Probe) -> Answer:
     if len(probe.table) < FEWEST_ROWS:
         return CouldNotCheck(f"fewer than {FEWEST_ROWS} rows")
     candidates = sorted(_candidates(probe), key=lambda c: (not c.is_named_entity, -c.share))
-    found = [(c, finding) for c in candidates[:_MOST_PROBES] if (finding := _try(probe, c))]
+    accepted = [c for c in candidates if is_accepted("hidden-group", [c.name], probe.accept)]
+    # Where the same customers will come back, so will their towns.
+    still_open = [
+        c
+        for c in candidates
+        if not any(c is known or _follows_from(c.units, known.units) for known in accepted)
+    ]
+    probed = [_findings(probe, some[:_MOST_PROBES]) for some in (still_open, accepted)]
+    return [*probed[0], *probed[1]]
+
+
+def _findings(probe: Probe, candidates: list[_Candidate]) -> list[Finding]:
+    found = [(c, finding) for c in candidates if (finding := _try(probe, c))]
     if not found:
         return []
     # Several columns may stand for one entity. Name the likeliest, then the finest.
@@ -148,6 +168,7 @@ def _try(probe: Probe, candidate: _Candidate) -> Finding | None:
         f"If the model will meet new ones, {change} {code('group: ' + yaml_word(name))} under "
         f"`dataset`. If not, add {accept_line('hidden-group', name)}.",
         (name,),
+        "flatters",
     )
 
 

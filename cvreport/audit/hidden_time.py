@@ -6,13 +6,14 @@ import re
 import numpy as np
 import pandas as pd
 
-from cvreport.audit.finding import Answer, Check, CouldNotCheck, Finding, accept_line
+from cvreport.audit.finding import Answer, Check, CouldNotCheck, Finding, accept_line, is_accepted
 from cvreport.audit.probe import FEWEST_ROWS, MOST_ROWS, Probe
 from cvreport.table.table import Table, is_date, is_whole, renumbered
 from cvreport.words import code, yaml_word
 
 _WORSE = 1.4
 _SERIAL = 0.6
+_SAME_ORDER = 0.95  # as of a date and its year
 _MOST_PROBES = 3
 _FEWEST_STEPS = 8
 _CALENDAR = re.compile(r"(year|yr|month|mnth|week|day|hour|quarter|period|wave|time|date)s?", re.I)
@@ -49,11 +50,25 @@ def time_columns(table: Table) -> list[str]:
 def _look(probe: Probe) -> Answer:
     if probe.table.ordered:
         return None
-    columns = time_columns(probe.table)[:_MOST_PROBES]
+    columns = time_columns(probe.table)
     if len(probe.table) < FEWEST_ROWS:
         return CouldNotCheck(f"fewer than {FEWEST_ROWS} rows")
-    orders: list[str | None] = [*columns] or [None] * _looks_like_a_series(probe)
-    return next(([finding] for name in orders if (finding := _try(probe, name))), [])
+    if not columns:
+        return list(filter(None, [_try(probe, None)])) if _looks_like_a_series(probe) else []
+    accepted = [name for name in columns if is_accepted("hidden-time", [name], probe.accept)]
+    still_open = [n for n in columns if not any(_same_order(probe, n, a) for a in accepted)]
+    return [
+        finding
+        for some in (still_open, accepted)
+        for finding in itertools.islice(
+            filter(None, (_try(probe, n) for n in some[:_MOST_PROBES])), 1
+        )
+    ]
+
+
+def _same_order(probe: Probe, first: str, second: str) -> bool:
+    times = pd.DataFrame({name: probe.values(name, probe.sample()) for name in (first, second)})
+    return bool(times.corr("spearman").iloc[0, -1] > _SAME_ORDER)
 
 
 def _looks_like_a_series(probe: Probe) -> bool:
@@ -108,13 +123,15 @@ def _try(probe: Probe, name: str | None) -> Finding | None:
             "If the file is in time order, list `time_series_split`; if it is sorted by group, "
             f"declare `group`. If neither, add {accept_line('hidden-time')}."
         )
-        return Finding("warning", f"Neighbouring rows are alike, as in a series. {scores}", remedy)
+        seen = f"Neighbouring rows are alike, as in a series. {scores}"
+        return Finding("warning", seen, remedy, effect="flatters")
     return Finding(
         "critical" if is_date(probe.table.frame[name]) else "warning",
         f"Rows are ordered in time by {code(name)}. {scores}",
         f"If the model will predict the future, add {code('time: ' + yaml_word(name))} under "
         f"`dataset`. If not, add {accept_line('hidden-time', name)}.",
         (name,),
+        "flatters",
     )
 
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 
 from cvreport.arrays import Floats
-from cvreport.audit.finding import Answer, Check, Finding, accept_line
+from cvreport.audit.finding import Answer, Check, Finding, accept_line, by_acceptance
 from cvreport.audit.probe import Probe
 from cvreport.words import code, names
 
@@ -40,10 +40,12 @@ def _look(probe: Probe) -> Answer:
             f"{value} stands in {names(held)}, far from all other values, like a code for missing. "
             "It is being used as a number.",
             f"If it means missing, add {code(f'missing: [{value}]')} under `dataset`. If not, add "
-            f"{accept_line('missing-code', held[0])}.",
-            tuple(held),
+            f"{accept_line('missing-code', *held)}.",
+            held,
+            "distorts",
         )
-        for value, held in columns.items()
+        for value, every in columns.items()
+        for held in by_acceptance("missing-code", every, probe.accept)
     ]
 
 

@@ -56,6 +56,7 @@ class Probe:
     table: Table
     features: tuple[str, ...]  # those that any model of the spec uses
     seed: int
+    accept: Sequence[str] = ()  # so that what is accepted does not hide the next finding
 
     def generator(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)

@@ -3,7 +3,16 @@
 import numpy as np
 
 from cvreport.arrays import Floats, Ints
-from cvreport.audit.finding import Answer, Check, CouldNotCheck, Finding, Level, accept_line
+from cvreport.audit.finding import (
+    Answer,
+    Check,
+    CouldNotCheck,
+    Finding,
+    Level,
+    accept_line,
+    by_acceptance,
+    is_accepted,
+)
 from cvreport.audit.hidden_time import time_columns
 from cvreport.audit.linear_mix import find_mix
 from cvreport.audit.probe import FEWEST_ROWS, Probe
@@ -37,7 +46,8 @@ def _look(probe: Probe) -> Answer:
     errors = {n: _error_alone(probe, n, rows, y, folds) for n in probe.features if n not in clocks}
     levels = _levels(probe, {name: error / naive for name, error in errors.items()}, rows, y, folds)
     findings = []
-    for name in sorted(levels, key=errors.__getitem__)[:10]:
+    suspects = by_acceptance("target-leak", sorted(levels, key=errors.__getitem__), probe.accept)
+    for name in (name for some in suspects for name in some[:10]):
         how = (
             f"{1 - errors[name]:.1%} right"
             if table.classes
@@ -46,8 +56,11 @@ def _look(probe: Probe) -> Answer:
         seen = f"{code(name)} alone predicts {code(table.target)} almost perfectly ({how})."
         findings.append(_finding(levels[name], seen, [name]))
     others = [name for name in probe.numeric_features if levels.get(name) != "critical"]
-    if mix := find_mix(probe, others, rows, 1 if table.classes else naive / y.var()):
+    while mix := find_mix(probe, others, rows, 1 if table.classes else naive / y.var()):
         findings.append(_finding("critical", *mix))
+        if not is_accepted("target-leak", mix[1], probe.accept):
+            break
+        others = [name for name in others if name not in mix[1]]
     return findings
 
 
@@ -134,9 +147,9 @@ def _finding(level: Level, seen: str, columns: list[str]) -> Finding:
     line = code(f"exclude: [{', '.join(map(yaml_word, columns))}]")
     remedy = (
         f"If {they} only known after the outcome, the score is not real: add {line} under "
-        f"`dataset`. If {they} known before, add {accept_line('target-leak', columns[0])}."
+        f"`dataset`. If {they} known before, add {accept_line('target-leak', *columns)}."
     )
-    return Finding(level, seen, remedy, tuple(columns))
+    return Finding(level, seen, remedy, tuple(columns), "flatters")
 
 
 TARGET_LEAK = Check("target-leak", "No feature gives the target away", _look)

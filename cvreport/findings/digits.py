@@ -10,35 +10,49 @@ from cvreport.stats.estimates import Estimate
 @dataclass(frozen=True)
 class Digits:
     places: int
+    scale: str = ""  # of the metric, where the numbers are its scores
 
     @staticmethod
     def suiting(estimate: Estimate) -> "Digits":
         size = abs(estimate.value) if estimate.exists else 1.0
         reach = min(estimate.high - estimate.value, estimate.value - estimate.low)
-        is_bounded = estimate.metric.scale in ("share", "correlation", "r2")
+        scale = estimate.metric.scale
+        is_bounded = scale in ("share", "correlation", "r2")
         if is_bounded:
             reach = (estimate.high - estimate.low) / 2
-            return Digits(2 if not reach < 0.01 else 3 if reach >= 0.001 else 4)
-        return Digits.for_reach(max(reach, size * 1e-5) if reach > 0 else size / 50)
+            return Digits(2 if not reach < 0.01 else 3 if reach >= 0.001 else 4, scale)
+        return Digits.for_reach(max(reach, size * 1e-5) if reach > 0 else size / 50, scale)
 
     @staticmethod
-    def for_reach(reach: float) -> "Digits":
+    def for_reach(reach: float, scale: str = "") -> "Digits":
         """Two digits of the reach while it starts with 1 or 2, else one."""
-        return Digits(-math.floor(math.log10(reach / 3)) if reach else 2)
+        return Digits(-math.floor(math.log10(reach / 3)) if reach else 2, scale)
 
     @property
     def finer(self) -> "Digits":
-        return Digits(self.places + 1)
+        return Digits(self.places + 1, self.scale)
 
     def __call__(self, value: float) -> str:
+        """A score. One far from the rest keeps digits of its own, and never reads as perfect."""
+        places = self.places
+        if self.scale in ("loss", "unbounded") and 10.0 ** -(places + 9) < abs(value) < math.inf:
+            places = max(places, 1 - math.floor(math.log10(abs(value))))
+        while self.scale == "share" and places < 4 and value < round(value, places) == 1:
+            places += 1
         if not math.isfinite(value):
             return "n/a"
-        if self.places > 8 or abs(value) >= 1e12:
+        if places > 8 or abs(value) >= 1e12:
             return f"{value:.3g}".replace("-", "−")
-        return f"{round(value, self.places) + 0.0:,.{max(self.places, 0)}f}".replace("-", "−")
+        return f"{round(value, places) + 0.0:,.{max(places, 0)}f}".replace("-", "−")
 
     def signed(self, value: float) -> str:
-        return "+" * (round(value, self.places) > 0 if math.isfinite(value) else 0) + self(value)
+        is_gain = math.isfinite(value) and round(value, self.places) > 0
+        return f"+{self.of_gaps(value)}" if is_gain else self.of_gaps(value)
+
+    @property
+    def of_gaps(self) -> "Digits":
+        """For differences, which may round to 0."""
+        return Digits(self.places)
 
     def span(self, low: SupportsFloat, high: SupportsFloat) -> str:
         return f"{self(float(low))} to {self(float(high))}"

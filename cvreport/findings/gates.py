@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from cvreport.findings.digits import Digits
 from cvreport.findings.verdict import Verdict
 from cvreport.spec.schema import Bound
+from cvreport.stats.comparisons import Difference
 from cvreport.stats.estimates import Estimate
 from cvreport.stats.study import Study
 
@@ -30,15 +31,15 @@ def judge_gates(study: Study, verdict: Verdict) -> list[Gate]:
 
 
 def _judge(name: str, study: Study, verdict: Verdict) -> tuple[bool, str]:
-    gates, best = study.plan.spec.gates, study.best
-    if best is None or verdict.estimate is None:
+    if verdict.model is None or verdict.estimate is None:
         return False, "no score can be quoted"
+    gates, best = study.plan.spec.gates, study.scores[verdict.model, study.plan.quoted.name]
     if name in gates.metrics:
         estimate = verdict.estimate if name == study.headline.name else best.estimates[name]
         return _cautiously(estimate, gates.metrics[name])
-    digits, label = Digits.suiting(verdict.estimate), study.headline.label
+    digits, label = Digits.suiting(verdict.estimate).of_gaps, study.headline.label
     if name == "beats_baseline":
-        skill = study.skills[best.model]
+        skill = study.skills.get(best.model, Difference(0.0))
         span = "no interval" if math.isnan(skill.reach) else digits.span(skill.low, skill.high)
         return skill.is_win, f"its lead in {label} is {digits(skill.value)} ({span})"
     assert gates.train_test_gap
@@ -61,7 +62,10 @@ def _cautiously(estimate: Estimate, bound: Bound) -> tuple[bool, str]:
     ]
     measured = f"it is {digits(estimate.value)}, and may be {' or '.join(ends)}"
     if estimate.doubt:
-        measured += f", or worse: {estimate.doubt.because}"
+        return (
+            False,
+            f"{measured}, or worse: that range may not hold, as {estimate.doubt.because}",
+        )
     return _within(estimate.low, estimate.high, bound), measured
 
 

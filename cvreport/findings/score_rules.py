@@ -55,6 +55,9 @@ def _no_skill(study: Study) -> Answer:
 
 def way_to_skill(study: Study) -> str:
     assert study.best
+    for finding in (each for check in study.plan.checked for each in check.findings):
+        if finding.effect == "distorts":
+            return f"first settle the {code(finding.code)} finding"
     skill, noun = study.skills[study.best.model], study.best.units.noun
     if skill.value <= 0 or study.share_of_guess_error(skill.high) < _SMALL_LEAD:
         return "look for more telling features"
@@ -92,7 +95,7 @@ def _too_good(study: Study) -> Answer:
         "Check that no feature is worked out from the target, or known only after it. If none "
         f"is, add {accept_line('too-good')}."
     )
-    return [Finding("warning", seen, remedy)] if is_too_good else []
+    return [Finding("warning", seen, remedy, effect="flatters")] if is_too_good else []
 
 
 def overfits(study: Study, score: Score) -> bool:

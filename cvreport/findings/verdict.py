@@ -9,6 +9,7 @@ from cvreport.metrics.metric import Metric
 from cvreport.stats.estimates import Estimate, on_new_rows
 from cvreport.stats.intervals import interval
 from cvreport.stats.study import Study
+from cvreport.words import code
 
 
 @dataclass(frozen=True)
@@ -25,19 +26,22 @@ class Verdict:
         return self.estimate is not None
 
 
-def decide(study: Study, findings: Sequence[Finding]) -> Verdict:
+def decide(study: Study, findings: Sequence[Finding], model: str | None = None) -> Verdict:
+    """For the named model, or else the best."""
     blockers = tuple(finding for finding in findings if finding.level == "critical")
     rows = study.plan.spec.new_rows or _usual_test_size(len(study.plan.table))
-    best = study.best
+    best = study.scores[model, study.plan.quoted.name] if model else study.best
     if blockers:
         return Verdict(best.model if best else None, None, blockers, blockers[0].message, rows)
-    if best is None:
-        first = study.scores[study.plan.recipes[0].name, study.plan.quoted.name]
-        reason = f"No model has a score for {study.headline.label}: {first[study.headline].reason}."
+    if best is None or not best[study.headline].exists:
+        first = best or study.scores[study.plan.recipes[0].name, study.plan.quoted.name]
+        who = f"{code(model)} has no" if model else "No model has a"
+        reason = f"{who} score for {study.headline.label}: {first[study.headline].reason}."
         remedy = "" if first.predictions.errors else " Choose other `metrics`."
-        return Verdict(None, None, (), reason + remedy, rows)
+        return Verdict(model, None, (), reason + remedy, rows)
     measured = best[study.headline]
-    corrected = _corrected(measured, study.headline, study.selection_optimism)
+    luck = study.selection_optimism if best is study.best else 0.0
+    corrected = _corrected(measured, study.headline, luck)
     lows, highs = zip(
         *(on_new_rows(e, best.units, rows) for e in (measured, corrected)), strict=True
     )

@@ -7,12 +7,14 @@ import os
 import re
 import uuid
 import zlib
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from platformdirs import user_cache_path
 
+from cvreport.fitting.failures import Failure
 from cvreport.fitting.predictions import Predictions
 from cvreport.metrics.metric import Outputs
 
@@ -42,7 +44,8 @@ class Cache:
         stream = io.BytesIO(stored[4:])
         present, warnings = json.loads(stream.readline())
         arrays: list[Any] = [np.load(stream, allow_pickle=False) if p else None for p in present]
-        return Predictions(Outputs(*arrays[:3]), *arrays[3:7], warnings=warnings)  # type: ignore[misc]
+        raised = {Failure(*fields): fits for *fields, fits in warnings}
+        return Predictions(Outputs(*arrays[:3]), *arrays[3:7], warnings=raised)  # type: ignore[misc]
 
     def put(self, key: str, done: Predictions) -> None:
         said = done.said
@@ -55,8 +58,8 @@ class Cache:
             done.inner_scores,
             done.exact,
         )
-        stream = io.BytesIO()
-        stream.write(json.dumps([[a is not None for a in arrays], done.warnings]).encode() + b"\n")
+        stream, raised = io.BytesIO(), [[*astuple(each), n] for each, n in done.warnings.items()]
+        stream.write(json.dumps([[a is not None for a in arrays], raised]).encode() + b"\n")
         for array in arrays:
             if array is not None:
                 np.save(stream, array, allow_pickle=False)

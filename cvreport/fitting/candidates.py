@@ -28,6 +28,8 @@ def candidates_of(
     options: ModelOptions, params: dict[str, Any], chain: list[Any], task: Task, seed: int
 ) -> tuple[Candidate, ...]:
     combinations = math.prod(map(len, options.tune.values()))
+    if combinations > limits.COMBINATIONS:
+        raise refusal(f"this has over {limits.COMBINATIONS:,} combinations. List fewer.", "tune")
     if min(combinations, options.tune_samples or combinations) > limits.REFITS // 10:
         raise refusal(
             f"{combinations:,} combinations are too many. Set `tune_samples: 30`.", "tune"

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from cvreport.arrays import Ints
 from cvreport.fitting.cache import Cache
 from cvreport.fitting.dispatch import Runtime, run_jobs
+from cvreport.fitting.failures import Failure
 from cvreport.fitting.fingerprints import digest, recipe_digest
+from cvreport.fitting.memory import affordable_workers
 from cvreport.fitting.predictions import Predictions
 from cvreport.fitting.shortcuts.shortcut import applies
+from cvreport.fitting.tuning import Nesting
 from cvreport.fitting.workshop import SHORTCUT_JOBS, Job, Workshop
 from cvreport.splits.splits import Splits
 from cvreport.workers import Died
@@ -27,11 +30,17 @@ class Request:
     recipe: int
     splits: Splits
     score_training: bool = True
+    nesting: Nesting = Nesting()
+
+
+class FitCount(NamedTuple):
+    total: int
+    cached: int
 
 
 def predict(
     workshop: Workshop, requests: Mapping[_Name, Request], columns: dict[str, str], runtime: Runtime
-) -> dict[_Name, Predictions]:
+) -> tuple[dict[_Name, Predictions], FitCount]:
     metrics = [metric.name for metric in workshop.metrics]
     models = [
         recipe_digest(r, workshop.table, columns, metrics, workshop.seed) for r in workshop.recipes
@@ -42,16 +51,18 @@ def predict(
         layout = []
         for indices, job in _jobs(workshop, request):
             model = models[job.recipe] or job.recipe
-            key = digest(model, job.exact, job.score_training, *job.splits.arrays())
+            key = digest(model, job.exact, job.nesting, job.score_training, *job.splits.arrays())
             jobs.setdefault(key, job)
             layout.append((indices, key))
         layouts.append(layout)
     cacheable = {key for key, job in jobs.items() if runtime.cache and models[job.recipe]}
-    done = _finish(workshop, jobs, cacheable, runtime)
-    return {
+    done, cached = _finish(workshop, jobs, cacheable, runtime)
+    fits = {key: len(job.splits) for key, job in jobs.items()}
+    predictions = {
         name: Predictions.joined(request.splits, [(indices, done[key]) for indices, key in layout])
         for (name, request), layout in zip(requests.items(), layouts, strict=True)
     }
+    return predictions, FitCount(sum(fits.values()), sum(fits[key] for key in cached))
 
 
 def _jobs(workshop: Workshop, request: Request) -> Iterator[tuple[Ints, Job]]:
@@ -60,30 +71,37 @@ def _jobs(workshop: Workshop, request: Request) -> Iterator[tuple[Ints, Job]]:
     if len(splits) > _ALL_TRAIN_SCORES_UP_TO:
         order = np.random.default_rng(workshop.seed).permutation(len(splits))
         scored[order[_SAMPLED_TRAIN_SCORES:]] = False
+    nesting = request.nesting if recipe.options.tune else Nesting()
     exact = applies(recipe, workshop.table, splits)
     for indices in np.array_split(np.arange(len(splits)), SHORTCUT_JOBS if exact else len(splits)):
-        yield indices, Job(request.recipe, splits.take(indices), scored[indices], exact)
+        yield indices, Job(request.recipe, splits.take(indices), scored[indices], exact, nesting)
 
 
 def _finish(
     workshop: Workshop, jobs: dict[str, Job], cacheable: set[str], runtime: Runtime
-) -> dict[str, Predictions]:
+) -> tuple[dict[str, Predictions], list[str]]:
+    """Every job's answer, and the keys of those that came from the cache."""
     cache = Cache()
     done = {key: found for key in cacheable if (found := cache.get(key))}
+    cached = list(done)
     costs = {key: _rough_seconds(workshop, job) for key, job in jobs.items() if key not in done}
     keys = _in_working_order(jobs, costs)
     pending, seconds = [jobs[key] for key in keys], [costs[key] for key in keys]
+    if pending and not runtime.scheduler:
+        runtime = replace(runtime, jobs=affordable_workers(workshop, pending, runtime.jobs))
     answers = run_jobs(workshop, pending, seconds, runtime, cached=len(done))
     with closing(answers):  # closing ends the workers
         for position, answer in answers:
             key = keys[position]
             if isinstance(answer, Died):
-                answer = Predictions.blank(jobs[key].splits, len(workshop.metrics), answer.reason)
+                answer = Predictions.blank(
+                    jobs[key].splits, len(workshop.metrics), Failure(answer.reason)
+                )
             if key in cacheable and not answer.errors:
                 cache.put(key, answer)
             done[key] = answer
     cache.trim()
-    return done
+    return done, cached
 
 
 def _rough_seconds(workshop: Workshop, job: Job) -> float:

@@ -1,15 +1,20 @@
 """Unfitted estimators from a spec's types and parameters."""
 
+import copy
 import importlib
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
+from sklearn import clone
+
 from cvreport.errors import Problems, refusal
+from cvreport.fitting import libraries
+from cvreport.fitting.libraries import with_nested
 from cvreport.fitting.models import MODEL_TYPES
 from cvreport.imports import Role, construct, load_class
 from cvreport.table.options import Task
-from cvreport.words import code, one_line, suggestion
+from cvreport.words import closest, code, one_line, suggestion
 
 _ANY_ROLE: tuple[Role, ...] = ("an estimator", "a transformer", "a sampler", "a splitter")
 # The only functions that a spec can hand to a class.
@@ -42,7 +47,14 @@ def build(kind: str, params: Mapping[str, Any], task: Task, seed: int, *roles: R
         with problems.gather("params", name):
             values[name] = resolve(name, value, task, seed)
     problems.raise_any()
-    made = construct(cls, values, seed)
+    if kind == "logistic":
+        values = libraries.logistic_params(cls, values)
+    known = libraries.parameter_names(cls)
+    if known is None:  # it takes any name, so only a near miss can be told from a real one
+        known = libraries.inherited_names(cls)
+        known += [name for name in values if not closest(name, known, 0.9)]
+    made = construct(cls, values, known)
+    libraries.set_defaults(made, seed)
     check_values(made, "params")
     return made
 
@@ -67,7 +79,7 @@ def resolve(name: str, value: Any, task: Task, seed: int) -> Any:
     if isinstance(value, str) and name.rpartition("__")[2] in _FUNCTION_PARAMS:
         return _function(value)
     if not isinstance(value, list):
-        return value
+        return clone(value, safe=False)  # a fitted estimator may have seen the test rows
     problems, items = Problems(), []
     for position, item in enumerate(value):
         with problems.gather(position):
@@ -89,19 +101,24 @@ def _function(path: str) -> Any:
     raise refusal(f"a spec cannot name the function {code(path)}. {suggestion(wanted, known)}")
 
 
-def with_nested(estimator: Any) -> Iterator[Any]:
-    """An estimator and all those inside it."""
-    yield estimator
-    if hasattr(estimator, "get_params"):
-        yield from (value for value in estimator.get_params().values() if hasattr(value, "fit"))
-
-
 def keyed_by_class(estimator: Any) -> dict[str, dict[Any, Any]]:
     """The parameters whose keys are class labels."""
-    values = {
-        name: getattr(estimator, name, None) for name in ("class_weight", "sampling_strategy")
-    }
+    values = settings_of(estimator, "class_weight", "class_weights", "sampling_strategy")
     return {name: value for name, value in values.items() if isinstance(value, dict)}
+
+
+def settings_of(estimator: Any, *names: str) -> dict[str, Any]:
+    """Those of the named parameters that are set."""
+    is_catboost = libraries.library_of(type(estimator)) == "catboost"
+    values = estimator.get_params() if is_catboost else getattr(estimator, "__dict__", {})
+    return {name: values[name] for name in names if values.get(name) is not None}
+
+
+def change(estimator: Any, name: str, value: Any) -> None:
+    if libraries.library_of(type(estimator)):
+        estimator.set_params(**{name: value})
+    else:
+        setattr(estimator, name, value)
 
 
 def weight_argument(estimator: Any) -> str | None:
@@ -115,7 +132,18 @@ def weight_argument(estimator: Any) -> str | None:
     inner_models = [each for each in with_nested(estimator) if hasattr(each, "predict")][1:]
     takes_any = any(each.kind is each.VAR_KEYWORD for each in arguments)
     named = any(each.name == "sample_weight" for each in arguments)
-    if not (named or (takes_any and inner_models)):
+    if not (named or (takes_any and inner_models and not _needs_routing(estimator))):
         return None
     passes_on = all(weight_argument(each) == "sample_weight" for each in inner_models)
     return "sample_weight" if passes_on else None
+
+
+def _needs_routing(estimator: Any) -> bool:
+    """Some of scikit-learn's wrappers refuse weights, before they look at the data."""
+    if not type(estimator).fit.__module__.startswith("sklearn."):
+        return False
+    try:
+        copy.deepcopy(estimator).fit([], [], sample_weight=[])
+    except Exception as error:
+        return "enable_metadata_routing" in str(error)
+    return False

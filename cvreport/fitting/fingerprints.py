@@ -1,27 +1,23 @@
 """Digests of everything that can change a prediction."""
 
-import ast
 import functools
 import hashlib
-import importlib.util
-import json
-import re
-import site
+import io
+import os
+import pickle
 import sys
-import sysconfig
-from collections.abc import Iterable, Iterator
+import types
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from cvreport.fitting.estimators import with_nested
+from cvreport.fitting.libraries import with_nested
 from cvreport.fitting.recipe import Recipe
-from cvreport.imports import imported_by_caller, own_modules
+from cvreport.imports import is_installed
 from cvreport.table.table import Table, is_text
 
 CORE_LIBRARIES = ("sklearn", "numpy", "scipy", "pandas")
-_UNKNOWABLE = "code in memory that may differ from its file"
 
 
 def digest(*parts: Any) -> str:
@@ -45,29 +41,64 @@ def column_digests(table: Table) -> dict[str, str]:
 
 
 def recipe_digest(recipe: Recipe, table: Table, columns: dict[str, str], *rest: Any) -> str | None:
-    """None for a model that holds live Python objects, which no digest can vouch for."""
-    modules = recipe_modules(recipe)
+    """None for a model that depends on something which no digest can vouch for."""
+    options, content = recipe.options, io.BytesIO()
+    pickler = _Contents(content)
     try:
-        # Not sorted: the order of a mapping's keys may matter to a model.
-        options = json.dumps(recipe.options.model_dump(exclude={"name"}))
-    except TypeError:
+        pickler.dump([candidate.chain for candidate in recipe.candidates])
+    except Exception:  # an object may refuse to be pickled in any way that it likes
         return None
-    # A module that the spec names may only pass on a class, or load others by name as it starts.
-    named = set(re.findall(r'"type": "(\w+)\.', options))
-    beside = own_modules() if named else []
-    loaded = beside if named & {name.partition(".")[0] for name in beside} else []
-    code = sorted(_code_digests([*CORE_LIBRARIES, *modules, *named, *loaded], set()))
-    if _UNKNOWABLE in code:
+    if pickler.is_open_ended and options.cache_tag is None:
         return None
-    inner = (table.ordered, table.steps, table.kept_together) if recipe.options.tune else ()
+    inner = (table.ordered, table.steps, table.groups, table.twins) if options.tune else ()
+    times = columns[table.time] if options.tune and table.time else None
     return digest(
-        options,
-        [columns[name] for name in recipe.features],
-        *(table.y, table.weights, table.classes, table.positive, *inner, *rest),
-        sys.version,
+        content.getvalue(),
+        options.model_dump(exclude={"name", "params", "steps", "tune"}),
+        [list(options.params), list(options.tune)],
+        [(columns[name], table.rules[name].dtype) for name in recipe.features],
+        *(table.y, table.weights, table.classes, table.positive, times, *inner, *rest),
         _own_source(),
-        code,
+        _environment(),
     )
+
+
+class _Contents(pickle.Pickler):
+    """Writes unfitted estimators with the files that they name, and notices own code."""
+
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.fast = True  # so that equal values give equal bytes, shared or not
+        self.is_open_ended = False
+
+    def persistent_id(self, value: Any) -> Any:
+        if isinstance(value, type | types.FunctionType) and not is_installed(value.__module__):
+            self.is_open_ended = True
+            source = getattr(sys.modules.get(value.__module__), "__file__", None) or ""
+            return f"{value.__module__}.{value.__qualname__} {_file_digest(source)}".encode()
+        if isinstance(value, str | os.PathLike) and os.fspath(value):
+            path = os.path.expanduser(value)  # noqa: PTH111
+            self.is_open_ended |= os.path.isdir(path)  # noqa: PTH112
+            return f"{path} {found}".encode() if (found := _file_digest(path)) else None
+        return None
+
+
+def _file_digest(path: str) -> str:
+    if not os.path.isfile(path):  # noqa: PTH113 - any text may be tried, however long
+        return ""
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _environment() -> list[Any]:
+    """Every installed package, since any may be a dependency of a model."""
+    stamps = [
+        (file.parent.name, file.stat().st_mtime_ns)
+        for folder in dict.fromkeys(sys.path)
+        for pattern in ("*.dist-info/METADATA", "*.egg-info/PKG-INFO")
+        for file in sorted(Path(folder).glob(pattern))
+    ]
+    return [sys.version, *map(library_version, CORE_LIBRARIES), *stamps]
 
 
 def recipe_modules(recipe: Recipe) -> set[str]:
@@ -84,52 +115,5 @@ def _own_source() -> str:
     return digest(*(file.read_bytes() for file in sorted([*files, root / "imports.py"])))
 
 
-def _code_digests(modules: Iterable[str], seen: set[str]) -> Iterator[str]:
-    """An installed library's version, or the source of anyone's own code and all it imports."""
-    for top in sorted({name.partition(".")[0] for name in modules}):
-        if top in seen or top in sys.stdlib_module_names or top == "cvreport":
-            continue
-        seen.add(top)
-        files = _files_of(top)
-        own = [f for f in files if not any(map(f.is_relative_to, _library_folders()))]
-        if files and not own:
-            # Others may be reinstalled under the same version, or not imported until they are used.
-            is_core = top in CORE_LIBRARIES
-            yield f"{top} {library_version(top) if is_core else files[0].stat().st_mtime_ns}"
-            continue
-        if imported_by_caller(top):
-            yield _UNKNOWABLE
-        for file in (f for root in own for f in _sources_in(root)):
-            source = file.read_bytes()
-            yield digest(top, file.name, source)
-            yield from _code_digests(_imported_by(source), seen)
-
-
-def _files_of(top: str) -> list[Path]:
-    spec = importlib.util.find_spec(top) if top != "__main__" else None
-    places = (spec.submodule_search_locations or [spec.origin or ""]) if spec else []
-    return [Path(place) for place in places if place and Path(place).exists()]
-
-
-def _sources_in(root: Path) -> list[Path]:
-    return sorted(root.rglob("*.py")) if root.is_dir() else [root]
-
-
-def _library_folders() -> list[str]:
-    return [sysconfig.get_path("purelib"), *site.getsitepackages(), site.getusersitepackages()]
-
-
 def library_version(top: str) -> str:
     return str(getattr(sys.modules.get(top), "__version__", ""))
-
-
-def _imported_by(source: bytes) -> Iterator[str]:
-    try:
-        tree = ast.parse(source)
-    except (SyntaxError, ValueError):
-        return
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module

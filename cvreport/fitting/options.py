@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from cvreport import limits
 from cvreport.fitting.models import BASELINE, MODEL_TYPES
 from cvreport.options import Many, Options, Params, Text, keyword, typed
 from cvreport.words import code, suggestion
@@ -21,6 +22,8 @@ def _known_type(name: str) -> str:
 
 def _values(given: Any) -> list[Any]:
     if isinstance(given, np.ndarray | range):
+        if len(given[: limits.SPEC_VALUES + 1]) > limits.SPEC_VALUES:
+            raise ValueError(f"a grid may list {limits.SPEC_VALUES:,} values. List fewer.")
         return list(np.asarray(given).tolist())
     return given if isinstance(given, list) else [given]
 
@@ -71,6 +74,15 @@ class ModelOptions(Options):
     """Inner folds of the search."""
     tune_samples: int | None = Field(default=None, ge=1)
     """Try only this many combinations, drawn with the seed."""
+    cache_tag: Text | None = None
+    """Lets fits of your own code be cached. Change it when anything that the code reads does."""
+
+    @property
+    def is_baseline(self) -> bool:
+        """With any setting, the type `baseline` is a model like the others."""
+        return self.type == BASELINE and not (
+            self.params or self.tune or self.steps or self.threshold
+        )
 
     @model_validator(mode="after")
     def _baseline_is_reserved(self) -> Self:

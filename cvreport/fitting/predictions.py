@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cvreport.arrays import Array, Floats, Ints, Mask
+from cvreport.fitting.failures import Failure
 from cvreport.metrics.metric import Outputs
 from cvreport.splits.splits import Splits
 
@@ -20,12 +21,12 @@ class Predictions:
     chosen: Ints  # each split's tuning candidate
     inner_scores: Floats
     exact: Mask  # the splits that a shortcut solved
-    errors: dict[int, str] = field(default_factory=dict)
-    warnings: dict[str, int] = field(default_factory=dict)  # how many fits raised each
+    errors: dict[int, Failure] = field(default_factory=dict)
+    warnings: dict[Failure, int] = field(default_factory=dict)  # how many fits raised each
     seconds: float = 0.0
 
     @staticmethod
-    def blank(splits: Splits, metrics: int, error: str = "") -> Predictions:
+    def blank(splits: Splits, metrics: int, error: Failure | None = None) -> Predictions:
         return Predictions(
             Outputs(np.zeros(len(splits.test.rows), dtype=int)),
             np.full((len(splits), metrics), np.nan),
@@ -48,7 +49,7 @@ class Predictions:
         working = [part.said for part in parts if len(part.errors) < len(part.chosen)]
         has_proba = bool(working) and all(said.proba is not None for said in working)
         has_decision = bool(working) and all(said.decision is not None for said in working)
-        warnings: Counter[str] = Counter()
+        warnings: Counter[Failure] = Counter()
         for part in parts:
             warnings.update(part.warnings)
         return Predictions(

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cvreport.arrays import Array, Floats
-from cvreport.fitting.fit import Fitted, Inputs
-from cvreport.imports import portable
+from cvreport.fitting.fit import Fitted, Inputs, boosters_of
 from cvreport.metrics.metric import Outputs
 from cvreport.table.reading.reader import read_new_rows
 from cvreport.table.reading.rules import ColumnRule
@@ -48,22 +47,26 @@ class Predictor:
 
     def _outputs(self, data: pd.DataFrame) -> Outputs:
         frame = read_new_rows(data, self.rules)
+        # A booster knows a category by its number, and XGBoost rejects a new one.
+        keeps_unseen = self.fitted.encoder or not boosters_of(
+            self.fitted.recipe.candidates[0].chain
+        )
         for name, known in self.levels.items():
             unseen = sorted(set(frame[name].cat.categories) - set(known))
-            frame[name] = frame[name].cat.set_categories(known + unseen)
+            frame[name] = frame[name].cat.set_categories(known + unseen if keeps_unseen else known)
         encoder = self.fitted.encoder
         if encoder:
             encoder = encoder.with_levels([len(frame[name].cat.categories) for name in self.levels])
         return self.fitted.outputs(
-            Inputs.of(self.fitted.recipe, frame).rows(np.arange(len(frame)), encoder)
+            Inputs.of(self.fitted.recipe, frame, self.rules).rows(np.arange(len(frame)), encoder)
         )
 
 
 class Packed:
     """Saves as the predictor itself, together with any of the user's own classes."""
 
-    def __init__(self, predictor: Predictor) -> None:
-        self._pickled = portable(predictor)
+    def __init__(self, pickled: bytes) -> None:
+        self._pickled = pickled
 
     def __reduce__(self) -> tuple[Any, ...]:
         return pickle.loads, (self._pickled,)

@@ -4,23 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sklearn.base import BaseEstimator, is_classifier, is_regressor
+from sklearn.base import is_classifier, is_regressor
 
 from cvreport import limits
 from cvreport.errors import Problems, Refused, refusal
 from cvreport.fitting import estimators
 from cvreport.fitting.candidates import Candidate, candidates_of
 from cvreport.fitting.encoding import encoded_width
+from cvreport.fitting.libraries import with_nested
 from cvreport.fitting.models import BASELINE, MODEL_TYPES, OTHER_COST
 from cvreport.fitting.options import ModelOptions
 from cvreport.imports import Role, load_class
+from cvreport.metrics.catalog import find_metric
 from cvreport.table.columns import ROLES, existing_column, refuse_role_as_feature
 from cvreport.table.options import Task
+from cvreport.table.roles import refuse_fold_column
 from cvreport.table.table import Table
 from cvreport.table.target import TaskHint, find_class
 from cvreport.words import code, suggestion
-
-_MOST_NEWTON_COEFFICIENTS = 1000
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Recipe:
 
     @property
     def is_baseline(self) -> bool:
-        return self.options.type == BASELINE
+        return self.options.is_baseline
 
     @property
     def is_preset(self) -> bool:
@@ -57,10 +58,11 @@ class Recipe:
         return self.fits_each_split * (0.001 + cost * (rows * self.width / 1e6 + 0.03))
 
 
-def task_hint(models: Sequence[ModelOptions]) -> TaskHint:
+def task_hint(models: Sequence[ModelOptions], metrics: Sequence[str] = ()) -> TaskHint:
     tasks = {task for model in models if (task := _only_task(model.type))}
     leans = any(MODEL_TYPES[m.type].leans_to_regression for m in models if m.type in MODEL_TYPES)
-    return TaskHint(tasks.pop() if len(tasks) == 1 else None, leans)
+    scored = find_metric(metrics[0]).task if metrics else None
+    return TaskHint(tasks.pop() if len(tasks) == 1 else None, leans, scored)
 
 
 def _only_task(kind: str) -> Task | None:
@@ -72,9 +74,9 @@ def _only_task(kind: str) -> Task | None:
         bases = {base.__name__ for base in load_class(kind, "an estimator").__mro__}
     except Refused:
         return None  # reported when its recipe is made
-    if "ClassifierMixin" in bases:
+    if bases & {"ClassifierMixin", "CatBoostClassifier"}:
         return "classification"
-    return "regression" if "RegressorMixin" in bases else None
+    return "regression" if bases & {"RegressorMixin", "CatBoostRegressor"} else None
 
 
 def make_recipe(options: ModelOptions, table: Table, seed: int, headline: str) -> Recipe:
@@ -86,16 +88,16 @@ def make_recipe(options: ModelOptions, table: Table, seed: int, headline: str) -
             roles: tuple[Role, ...] = ("a transformer", "a sampler")
             chain.append(estimators.build(step.type, step.params, table.task, seed, *roles))
     with problems.gather():
-        params = _preset_params(options, table, width, headline) | options.params
+        params = _preset_params(options, table, headline) | options.params
         chain.append(estimators.build(options.type, params, table.task, seed, "an estimator"))
     problems.raise_any()
     _check_fit_for_table(options, chain[-1], table, width)
-    _check_class_labels(chain, table)
+    candidates = candidates_of(options, params, chain, table.task, seed)
+    for candidate in candidates:
+        _check_class_labels(candidate.chain, table)
     resamples = any(hasattr(step, "fit_resample") for step in chain)
     weights = None if resamples or table.weights is None else estimators.weight_argument(chain[-1])
-    return Recipe(
-        options, features, width, candidates_of(options, params, chain, table.task, seed), weights
-    )
+    return Recipe(options, features, width, candidates, weights)
 
 
 def _features(options: ModelOptions, table: Table, problems: Problems) -> tuple[str, ...]:
@@ -108,16 +110,13 @@ def _features(options: ModelOptions, table: Table, problems: Problems) -> tuple[
         with problems.gather("features", position):
             found.append(existing_column(name, list(table.frame)))
             refuse_role_as_feature(found[-1], {role: getattr(table, role) for role in ROLES})
+            refuse_fold_column(found[-1], table.fold_columns)
     return tuple(dict.fromkeys(found))
 
 
-def _preset_params(
-    options: ModelOptions, table: Table, width: int, headline: str
-) -> dict[str, Any]:
+def _preset_params(options: ModelOptions, table: Table, headline: str) -> dict[str, Any]:
     if options.type == BASELINE and headline == "mae" and not table.classes:
         return {"strategy": "median"}
-    if options.type.startswith("xgboost.") and not options.preprocess:
-        return {"enable_categorical": True}
     if options.type != "logistic":
         return {}
     tried = {key: [value] for key, value in options.params.items()} | options.tune
@@ -125,15 +124,12 @@ def _preset_params(
         p in ("l1", "elasticnet") for p in tried.get("penalty", [])
     ):
         return {"solver": "saga", "max_iter": 5000}
-    outputs = len(table.classes) if table.positive is None else 1
-    if width * outputs > _MOST_NEWTON_COEFFICIENTS:
-        return {"solver": "lbfgs", "tol": 1e-8, "max_iter": 5000}
     return {"solver": "newton-cholesky", "tol": 1e-8}
 
 
 def _check_fit_for_table(options: ModelOptions, estimator: Any, table: Table, width: int) -> None:
     is_wrong = is_regressor if table.classes else is_classifier
-    if isinstance(estimator, BaseEstimator) and is_wrong(estimator):
+    if hasattr(estimator, "__sklearn_tags__") and is_wrong(estimator):
         raise refusal(
             f"{code(options.type)} cannot do {table.task}. Change it, or set `dataset.task`.",
             "type",
@@ -154,10 +150,12 @@ def _check_fit_for_table(options: ModelOptions, estimator: Any, table: Table, wi
         )
 
 
-def _check_class_labels(chain: list[Any], table: Table) -> None:
-    for part in (nested for link in chain for nested in estimators.with_nested(link)):
-        for name, by_label in estimators.keyed_by_class(part).items():
-            for label in by_label:
+def _check_class_labels(chain: Sequence[Any], table: Table) -> None:
+    for part in (nested for link in chain for nested in with_nested(link) if table.classes):
+        single = estimators.settings_of(part, "pos_label", "constant")
+        named = estimators.keyed_by_class(part) | {name: [each] for name, each in single.items()}
+        for name, labels in named.items():
+            for label in labels:
                 if find_class(label, table.classes) is None:
                     hint = suggestion(str(label), table.classes)
                     raise refusal(

@@ -14,12 +14,12 @@ from threadpoolctl import ThreadpoolController
 
 from cvreport import limits
 from cvreport.arrays import Floats, Ints, Mask
+from cvreport.fitting.failures import Failure, failure_of, failure_of_warning
 from cvreport.fitting.fit import Fitted, Inputs, fit
 from cvreport.fitting.predictions import Predictions
 from cvreport.fitting.recipe import Recipe
 from cvreport.fitting.shortcuts.shortcut import Shortcut, agrees
-from cvreport.fitting.tuning import choose
-from cvreport.imports import described
+from cvreport.fitting.tuning import Nesting, choose
 from cvreport.metrics.metric import Metric, Outcomes, Outputs
 from cvreport.splits.splits import Splits
 from cvreport.table.table import Table
@@ -35,6 +35,7 @@ class Job:
     splits: Splits
     score_training: Mask
     exact: bool = False
+    nesting: Nesting = Nesting()
 
 
 @dataclass
@@ -54,17 +55,21 @@ class Workshop:
 
     def inputs(self, recipe: int) -> Inputs:
         if recipe not in self._inputs:
-            self._inputs[recipe] = Inputs.of(self.recipes[recipe], self.table.frame)
+            self._inputs[recipe] = Inputs.of(
+                self.recipes[recipe], self.table.frame, self.table.rules
+            )
         return self._inputs[recipe]
 
-    def train(self, recipe: int, rows: Ints) -> tuple[Fitted, int, float]:
+    def train(self, recipe: int, rows: Ints, nesting: Nesting) -> tuple[Fitted, int, float]:
         """The fitted model, the candidate that tuning chose, and its inner score."""
         inputs, model = self.inputs(recipe), self.recipes[recipe]
         chosen, inner = 0, np.nan
         with _seeded(self.seed):
             if model.options.tune:
                 headline = self.metrics[0]
-                chosen, inner = choose(inputs, self.table, rows, headline, self.seed, self.threads)
+                chosen, inner = choose(
+                    inputs, self.table, rows, nesting, headline, self.seed, self.threads
+                )
             encoder = inputs.encoder(rows)
             encoded = inputs.rows(rows, encoder)
             candidate = model.candidates[chosen]
@@ -76,16 +81,18 @@ class Workshop:
         train, result = split.train(0), Predictions.blank(split, len(self.metrics))
         with warnings.catch_warnings(record=True, action="always") as caught:
             try:
-                fitted, result.chosen[0], result.inner_scores[0] = self.train(job.recipe, train)
+                fitted, result.chosen[0], result.inner_scores[0] = self.train(
+                    job.recipe, train, job.nesting
+                )
                 with _seeded(self.seed):
                     said = fitted.outputs(inputs.rows(split.test[0], fitted.encoder))
                     if job.score_training[index]:
                         known = fitted.outputs(inputs.rows(train, fitted.encoder))
                         result.train_scores[0] = self._scores(train, known)
             except (Exception, SystemExit) as error:
-                return replace(result, errors={0: described(error)})
-        raised = [each.message for each in caught or () if isinstance(each.message, Warning)]
-        return replace(result, said=said, warnings=dict.fromkeys(map(described, raised), 1))
+                return replace(result, errors={0: failure_of(error)})
+        raised = dict.fromkeys(map(failure_of_warning, caught or ()), 1)
+        return replace(result, said=said, warnings=raised)
 
     def _scores(self, rows: Ints, said: Outputs) -> Floats:
         outcomes = Outcomes.of(self.table, rows, said)
@@ -111,7 +118,7 @@ class Workshop:
                 "the shortcut is unsafe on these columns, and refits would pass the limit; use "
                 "kfold"
             )
-            return Predictions.blank(splits, len(self.metrics), reason)
+            return Predictions.blank(splits, len(self.metrics), Failure(reason))
         refits = [(at, self._refit(job, at[0])) for at in np.argwhere(doubtful)]
         return Predictions.joined(splits, [(np.arange(len(splits)), solved), *refits])
 

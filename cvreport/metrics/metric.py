@@ -29,6 +29,12 @@ class Outputs:
         )
 
 
+def likeliest(proba: Floats, positive: int | None) -> Ints:
+    """Each row's class. Of two, a tie goes against the positive one, whatever its name."""
+    labels: Ints = 1 - proba[:, ::-1].argmax(1) if positive == 0 else proba.argmax(1)
+    return labels
+
+
 @dataclass(frozen=True)
 class Outcomes:
     """Outputs beside the truth."""
@@ -89,6 +95,18 @@ class Metric:
         if self.needs == "ranking" and said.proba is None and said.decision is None:
             return "the model gives neither probabilities nor decision scores"
         return ""
+
+    def why_undefined(self, outcomes: Outcomes) -> str:
+        said = outcomes.said
+        if not outcomes.classes and (low := np.count_nonzero(said.value <= 0)):
+            raised = replace(outcomes, said=Outputs(np.maximum(said.value, 1e-9)))
+            if not np.isnan(self.pooled(raised)):
+                return f"it has no value for a prediction below 0, and the model makes {low:,}"
+        if outcomes.classes and said.proba is None:
+            even = np.full((len(outcomes), outcomes.classes), 1 / outcomes.classes)
+            if not np.isnan(self.pooled(replace(outcomes, said=replace(said, proba=even)))):
+                return self.obstacle(said) or "the model gives no probabilities"
+        return self.obstacle(said) or self.undefined_when
 
     def each(self, outcomes: Outcomes, parts: Ints, count: int) -> Floats:
         if self.obstacle(outcomes.said):

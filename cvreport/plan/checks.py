@@ -1,6 +1,7 @@
 """Checks on the splits, which need no fit."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,8 +13,8 @@ from cvreport.table.table import Table
 from cvreport.words import code, names
 
 
-def _sorted_rows(subject: tuple[Table, Sequence[Scheme]]) -> Answer:
-    table, schemes = subject
+def _sorted_rows(subject: tuple[Table, Sequence[Scheme], Scheme]) -> Answer:
+    table, schemes, quoted = subject
     if not any(scheme.strategy.follows_file_order() for scheme in schemes):
         return None
     return [
@@ -24,14 +25,15 @@ def _sorted_rows(subject: tuple[Table, Sequence[Scheme]]) -> Answer:
             "the score.",
             "Remove `shuffle: false`, or declare the `time` or `group` that orders the file.",
             (table.target,),
+            "distorts" if scheme is quoted else None,
         )
         for scheme in schemes
         if scheme.on_sorted_rows
     ]
 
 
-def _unseen_classes(subject: tuple[Table, Sequence[Scheme]]) -> Answer:
-    table, schemes = subject
+def _unseen_classes(subject: tuple[Table, Sequence[Scheme], Scheme]) -> Answer:
+    table, schemes, quoted = subject
     if not table.classes:
         return None
     found = []
@@ -49,7 +51,8 @@ def _unseen_classes(subject: tuple[Table, Sequence[Scheme]]) -> Answer:
                 "no model can predict it there, and some cannot be fitted."
             )
             remedy = "Train on more rows in each split, or merge classes."
-            found.append(Finding("warning", seen, remedy, (table.target,)))
+            finding = Finding("warning", seen, remedy, (table.target,))
+            found.append(replace(finding, effect="distorts") if scheme is quoted else finding)
     return found
 
 

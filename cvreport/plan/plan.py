@@ -6,6 +6,7 @@ from functools import cached_property
 
 from cvreport import limits
 from cvreport.audit.audit import audit
+from cvreport.audit.duplicates import Duplicates
 from cvreport.audit.finding import Checked, run_checks
 from cvreport.errors import Problems, refusal
 from cvreport.fitting.engine import Request
@@ -21,10 +22,10 @@ from cvreport.plan.checks import SPLIT_CHECKS
 from cvreport.plan.halves import Halves, plan_halves
 from cvreport.plan.schemes import Scheme, make_scheme, quoted_scheme, with_honest_schemes
 from cvreport.spec.loader import Source
-from cvreport.spec.schema import Spec
+from cvreport.spec.schema import Spec, unused_name
 from cvreport.splits.checks import valid_splits
 from cvreport.splits.splits import Splits
-from cvreport.table.table import Table
+from cvreport.table.table import Table, is_text
 from cvreport.words import code, suggestion
 
 
@@ -38,6 +39,7 @@ class Plan:
     quoted: Scheme
     halves: Halves | str  # or why there are none
     checked: tuple[Checked, ...]
+    duplicates: Duplicates
 
     @property
     def spec(self) -> Spec:
@@ -59,7 +61,9 @@ class Plan:
         requests: dict[tuple[str, str | int], Request] = {}
         for position, recipe in enumerate(self.recipes):
             for scheme in self.schemes:
-                requests[recipe.name, scheme.name] = Request(position, scheme.splits)
+                requests[recipe.name, scheme.name] = Request(
+                    position, scheme.splits, True, scheme.nesting
+                )
             if isinstance(halves := self.halves, Halves) and not recipe.is_baseline:
                 for side, splits in enumerate((halves.whole, halves.first, halves.second)):
                     requests[recipe.name, side] = Request(position, splits, side == 0)
@@ -71,11 +75,7 @@ def make_plan(source: Source, table: Table, finding_codes: Sequence[str]) -> Pla
     table = replace(table, ordered=table.ordered or any(s.forward for s in spec.strategies))
     metrics = _metrics(spec, table, problems)
     recipes = _recipes(spec, table, metrics[0], problems)
-    splits = []
-    for position, strategy in enumerate(spec.strategies):
-        with problems.gather("strategies", position):
-            splits.append(valid_splits(strategy, table, spec.seed))
-            _check_size(splits[-1], recipes, table, metrics)
+    splits = _splits(spec, table, recipes, metrics, problems)
     for position, entry in enumerate(spec.accept):
         if (name := entry.partition(":")[0]) not in finding_codes:
             hint = suggestion(name, finding_codes)
@@ -83,10 +83,10 @@ def make_plan(source: Source, table: Table, finding_codes: Sequence[str]) -> Pla
     problems.raise_any()
 
     features = list(dict.fromkeys(name for recipe in recipes for name in recipe.features))
-    table, checked = audit(table, features, spec.seed, spec.accept)
+    table, checked, duplicates = audit(table, features, spec.seed, spec.accept)
     listed = [make_scheme(*pair, table) for pair in zip(spec.strategies, splits, strict=True)]
     schemes = with_honest_schemes(listed, table, spec.seed)
-    checked += run_checks(SPLIT_CHECKS, (table, schemes), spec.accept)
+    checked += run_checks(SPLIT_CHECKS, (table, schemes, quoted_scheme(schemes)), spec.accept)
     halves = plan_halves(schemes, table, spec.seed) if spec.diagnostics else "`diagnostics` is off"
     return Plan(
         source,
@@ -97,6 +97,7 @@ def make_plan(source: Source, table: Table, finding_codes: Sequence[str]) -> Pla
         quoted_scheme(schemes),
         halves,
         tuple(checked),
+        duplicates,
     )
 
 
@@ -110,19 +111,25 @@ def _metrics(spec: Spec, table: Table, problems: Problems) -> tuple[Metric, ...]
         if metric.task != table.task:
             suited = [name for name, each in METRICS.items() if each.task == table.task]
             message = f"{code(metric.name)} does not score {table.task}. {suggestion('', suited)}"
+            if not is_text(table.frame[table.target]):
+                message += f" Or set `task: {metric.task}` under `dataset`, with models that do it."
             problems.add(message, *keys[metric.name])
     return metrics
 
 
 def _recipes(spec: Spec, table: Table, headline: Metric, problems: Problems) -> tuple[Recipe, ...]:
-    models = list(spec.models)
-    if not any(model.type == BASELINE for model in models):
+    spare = unused_name(BASELINE, [model.name for model in spec.models])
+    models = [
+        m.model_copy(update={"name": spare}) if m.name == BASELINE and not m.is_baseline else m
+        for m in spec.models
+    ]
+    if not any(model.is_baseline for model in models):
         models.append(ModelOptions(type=BASELINE, name=BASELINE))
     recipes = []
     for position, model in enumerate(models):
         with problems.gather("models", position):
             recipes.append(make_recipe(model, table, spec.seed, headline.name))
-    if any(not recipe.features and not recipe.is_baseline for recipe in recipes):
+    if any(not recipe.features and recipe.options.type != BASELINE for recipe in recipes):
         problems.add(
             "no column is left to learn from. The target, group, time and weight are never "
             "features, and IDs only when listed under `features`.",
@@ -135,26 +142,58 @@ def real_fits(recipe: Recipe, table: Table, splits: Splits) -> int:
     return 0 if applies(recipe, table, splits) else len(splits) * recipe.fits_each_split
 
 
+def _splits(
+    spec: Spec,
+    table: Table,
+    recipes: Sequence[Recipe],
+    metrics: Sequence[Metric],
+    problems: Problems,
+) -> list[Splits]:
+    """Each strategy's splits. The limits hold for all together, and are met before allocating."""
+    planned: dict[int, float] = {}
+    for position, strategy in enumerate(spec.strategies):
+        with problems.gather("strategies", position):
+            planned[position] = strategy.stored_rows(table)
+    made: list[Splits] = []
+    for position in planned:
+        if sum(planned.values()) > limits.STORED_ROW_NUMBERS:
+            problems.add(
+                f"together these hold {sum(planned.values()):,.0f} row numbers (the limit is "
+                f"{limits.STORED_ROW_NUMBERS:,}). Make fewer splits.",
+                "strategies",
+            )
+            break
+        with problems.gather("strategies", position):
+            splits = valid_splits(spec.strategies[position], table, spec.seed)
+            _check_size([*made, splits], recipes, table, metrics)
+            made.append(splits)
+            planned[position] = len(splits.test.rows) + len(
+                splits.listed.rows if splits.listed else ()
+            )
+    return made
+
+
 def _check_size(
-    splits: Splits, recipes: Sequence[Recipe], table: Table, metrics: Sequence[Metric]
+    made: Sequence[Splits], recipes: Sequence[Recipe], table: Table, metrics: Sequence[Metric]
 ) -> None:
     fewer = "Use `kfold` or `shuffle_split`, which give much the same answer."
-    fits = {recipe.name: real_fits(recipe, table, splits) for recipe in recipes}
+    this = "this" if len(made) == 1 else "with the strategies above, this"
+    fits = {r.name: sum(real_fits(r, table, splits) for splits in made) for r in recipes}
     if sum(fits.values()) > limits.REFITS:
         tunes = any(recipe.options.tune for recipe in recipes)
         raise refusal(
-            f"this needs {sum(fits.values()):,} real fits (the limit is {limits.REFITS:,}), most "
+            f"{this} needs {sum(fits.values()):,} real fits (the limit is {limits.REFITS:,}), most "
             f"of them for {code(max(fits, key=fits.__getitem__))}. "
             + ("Set `tune_samples`, or make fewer splits." if tunes else fewer)
         )
-    stored = len(splits.test.rows) * len(recipes) * (1 + 2 * len(table.classes))
+    stored = sum(len(each.test.rows) for each in made) * len(recipes) * (1 + 2 * len(table.classes))
     if stored > limits.STORED_PREDICTIONS:
         raise refusal(
-            f"its predictions would hold {stored:,} numbers (the limit is "
+            f"{this} would hold {stored:,} predicted numbers (the limit is "
             f"{limits.STORED_PREDICTIONS:,}). {fewer}"
         )
     for metric in metrics:
-        if metric.name not in METRICS and len(splits) > limits.SCORER_SPLITS:
+        if metric.name not in METRICS and len(made[-1]) > limits.SCORER_SPLITS:
             raise refusal(
                 f"the scorer {code(metric.name)} can score at most {limits.SCORER_SPLITS:,} "
                 f"splits. {fewer}"

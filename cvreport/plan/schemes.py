@@ -7,8 +7,10 @@ from typing import Literal
 import numpy as np
 
 from cvreport.errors import Refused, refusal
+from cvreport.fitting.tuning import Nesting
 from cvreport.spec.schema import unused_name
-from cvreport.splits.checks import keeps_together, runs_forward, valid_splits
+from cvreport.splits.checks import keeps_together, runs_forward, steps_between, valid_splits
+from cvreport.splits.clock import Clock
 from cvreport.splits.folds import honest_folds
 from cvreport.splits.forward import honest_forward
 from cvreport.splits.splits import Splits
@@ -27,6 +29,7 @@ class Scheme:
     leaks: tuple[Leak, ...]
     on_sorted_rows: bool
     rank: int
+    nesting: Nesting
     added: bool = False
 
     @property
@@ -41,9 +44,15 @@ def make_scheme(strategy: Strategy, splits: Splits, table: Table, added: bool = 
         leaks.append("group")
     elif table.twins is not None and not keeps_together(splits, table.twins):
         leaks.append("twins")
-    whole_groups = table.kept_together is not None and not {"group", "twins"} & set(leaks)
+    divides = "twins" if table.groups is None else "group"
+    whole_groups = table.kept_together is not None and divides not in leaks
     is_sorted = strategy.follows_file_order() and _folds_differ(splits, table)
     rank = Rank.LAST if is_sorted else strategy.rank(table)
+    gap = getattr(strategy, "gap", 0)
+    if forward and not strategy.forward:
+        gap = steps_between(splits, table.steps)
+    elif isinstance(gap, float):
+        gap = Clock(table).count(gap)
     # Forward in time, meeting known groups again is a use of the model, not a leak.
     return Scheme(
         strategy,
@@ -53,6 +62,7 @@ def make_scheme(strategy: Strategy, splits: Splits, table: Table, added: bool = 
         () if forward else tuple(leaks),
         is_sorted,
         rank,
+        Nesting(gap, table.ordered and table.groups is not None and "group" not in leaks),
         added,
     )
 
@@ -78,7 +88,9 @@ def with_honest_schemes(schemes: list[Scheme], table: Table, seed: int) -> list[
     needed: list[Strategy] = []
     if table.ordered and not any(s.forward and s.rank < Rank.NEVER for s in schemes):
         needed.append(honest_forward(table))
-    if table.kept_together is not None and not any(s.whole_groups for s in schemes):
+    if table.kept_together is not None and not any(
+        s.whole_groups and "twins" not in s.leaks for s in schemes
+    ):
         needed.append(honest_folds(table))
     for strategy in needed:
         wanted = strategy.type if table.twins is None else "twins_together"

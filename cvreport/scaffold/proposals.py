@@ -41,7 +41,7 @@ def propose_roles(draft: Draft) -> Table:
     for _ in range(_MOST_LEAK_ROUNDS):
         if not table.features:
             raise refusal("no column is left to learn from: the others are IDs or free text.")
-        table, checked = audit(table, table.features, 0, ())
+        table, checked, _ = audit(table, table.features, 0, ())
         critical = [
             f
             for check in checked

@@ -5,6 +5,7 @@ from typing import Annotated, Any, TypeVar, Union
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
+from cvreport import limits
 from cvreport.fitting.options import ModelOptions, short_form
 from cvreport.metrics.catalog import find_metric
 from cvreport.options import Many, Options, Text, keyword, problems_at
@@ -124,7 +125,7 @@ class Spec(Options):
     """The ways of splitting the rows."""
     metrics: Many[MetricName] = []
     """The first is the headline. scikit-learn's scorer names work too."""
-    new_rows: int | None = Field(default=None, ge=1)
+    new_rows: int | None = Field(default=None, ge=1, le=limits.NEW_ROWS)
     """The size of the client's test, for the range that they will see."""
     gates: Gates = Field(default_factory=Gates.model_construct)
     """What the quoted model must reach, judged on the cautious end of its interval."""

@@ -55,6 +55,16 @@ def keeps_together(splits: Splits, groups: Ints) -> bool:
     return True
 
 
+def steps_between(splits: Splits, steps: Ints) -> int:
+    """The fewest time steps that a forward split leaves out between training and test."""
+    first = np.minimum.reduceat(steps[splits.test.rows], splits.test.offsets[:-1])
+    if splits.windows is not None:
+        last = steps[splits.windows[:, 1] - 1]
+    else:
+        last = np.array([steps[splits.train(index)].max() for index in range(len(splits))])
+    return int((first - last).min()) - 1
+
+
 def runs_forward(splits: Splits, steps: Ints) -> bool:
     """Whether every training row is earlier than every test row of its split."""
     if splits.windows is not None:

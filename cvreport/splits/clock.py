@@ -60,22 +60,22 @@ class Clock:
             return np.asarray(moments + times * self._microseconds(span))
         if span == 0:
             return moments
-        step = np.searchsorted(self._moments, moments) + np.asarray(times) * self._count(span)
+        step = np.searchsorted(self._moments, moments) + np.asarray(times) * self.count(span)
         moved: Ints = self._moments[np.clip(step, 0, self.steps + 2)]
         return moved
 
     def most_moves(self, span: Span) -> int:
         if isinstance(span, str):
             return int(self.end[0] - self.start[0]) // self._microseconds(span) + 1
-        return self.steps // self._count(span) + 1
+        return self.steps // self.count(span) + 1
 
     def rows_before(self, moments: Ints) -> Ints:
         return self._first_rows[np.searchsorted(self._moments[1:-2], moments)]
 
     def words(self, span: Span) -> str:
-        return span if isinstance(span, str) else count(self._count(span), "time step")
+        return span if isinstance(span, str) else count(self.count(span), "time step")
 
-    def _count(self, span: float) -> int:
+    def count(self, span: float) -> int:
         return math.ceil(span * self.steps) if span < 1 else min(int(span), self.steps + 2)
 
     def _microseconds(self, span: str) -> int:

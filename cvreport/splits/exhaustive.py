@@ -10,7 +10,7 @@ from pydantic import Field
 from cvreport.errors import refusal
 from cvreport.splits.folds import declared_groups
 from cvreport.splits.splits import RowSets, Splits
-from cvreport.splits.strategy import Rank, Strategy, refuse_if_too_many
+from cvreport.splits.strategy import Rank, Strategy, checked_size
 from cvreport.table.table import Table
 from cvreport.words import code, count
 
@@ -30,8 +30,10 @@ class LeaveOneOut(LeaveOut):
 
     type: Literal["leave_one_out"] = "leave_one_out"
 
+    def stored_rows(self, table: Table) -> float:
+        return checked_size(len(table), 1, "Use `kfold`.")
+
     def split(self, table: Table, seed: int) -> Splits:
-        refuse_if_too_many(len(table), 1, "Use `kfold`.")
         return _every_set_of(1, len(table))
 
     def title(self) -> str:
@@ -48,13 +50,15 @@ class LeavePOut(LeaveOut):
     p: int = Field(default=2, ge=1)
     """How many rows each split leaves out."""
 
-    def split(self, table: Table, seed: int) -> Splits:
+    def stored_rows(self, table: Table) -> float:
         if self.p >= len(table):
             raise refusal(f"`p` must be below the table's {count(len(table), 'row')}.", "p")
         # Far past the limit the exact count only costs time.
         ways = math.comb(len(table), min(self.p, len(table) - self.p, 50))
         remedy = f"Use `shuffle_split` with `test_size: {self.p}` to sample them."
-        refuse_if_too_many(ways, self.p, remedy)
+        return checked_size(ways, self.p, remedy)
+
+    def split(self, table: Table, seed: int) -> Splits:
         return _every_set_of(self.p, len(table))
 
     def title(self) -> str:

@@ -9,7 +9,7 @@ from pydantic import Field
 from cvreport.arrays import Ints
 from cvreport.errors import refusal
 from cvreport.splits.splits import Splits
-from cvreport.splits.strategy import Rank, Strategy, refuse_if_too_many, strata
+from cvreport.splits.strategy import Rank, Strategy, checked_size, strata
 from cvreport.table.table import Table
 from cvreport.words import code, count
 
@@ -33,6 +33,10 @@ class Folds(Strategy):
     def groups(self, table: Table) -> Ints | None:
         return None
 
+    def stored_rows(self, table: Table) -> float:
+        folds = min(self.folds, len(table))
+        return checked_size(folds * self.repeats, len(table) / folds, "Lower `repeats`.")
+
     def split(self, table: Table, seed: int) -> Splits:
         groups = self.groups(table)
         units, noun = (len(table), "row") if groups is None else (int(groups.max()) + 1, "group")
@@ -41,7 +45,6 @@ class Folds(Strategy):
         if self.folds > units:
             remedy = f"Use at most {units}." if units > 1 else "Check `dataset.group`."
             raise refusal(f"{count(units, noun)} cannot fill {self.folds} folds. {remedy}", "folds")
-        refuse_if_too_many(self.folds * self.repeats, len(table) / self.folds, "Lower `repeats`.")
         return Splits.leaving_out(len(table), self._tests(table, groups, seed), self.repeats)
 
     def _tests(self, table: Table, groups: Ints | None, seed: int) -> Iterator[Ints]:
@@ -135,13 +138,24 @@ class TwinKFold(GroupKFold):
     """Added to a study whose duplicated rows would flatter other folds. Specs cannot name it."""
 
     def groups(self, table: Table) -> Ints:
-        assert table.twins is not None
-        return table.twins
+        assert table.kept_together is not None
+        return table.kept_together
+
+    def split(self, table: Table, seed: int) -> Splits:
+        splits, twins = super().split(table, seed), table.twins
+        if table.groups is None or twins is None:
+            return splits
+        # Joining the groups that share a row could chain them all into one.
+        pairs = ((splits.train(index), splits.test[index]) for index in range(len(splits)))
+        purged = ((train[~np.isin(twins[train], twins[test])], test) for train, test in pairs)
+        return Splits.of(len(table), purged)
 
     def _manner(self) -> str:
         return " with identical rows kept together"
 
     def _dealt(self, table: Table) -> str:
+        if table.group:
+            return f"{super()._dealt(table)}, with no copy of a test row left in training,"
         return "Rows are dealt, each with its identical copies,"
 
 
@@ -160,4 +174,4 @@ def honest_folds(table: Table, folds: int = 5) -> Folds:
     folds = max(2, min(folds, int(together.max()) + 1))
     if table.twins is None:
         return GroupKFold(folds=folds)
-    return TwinKFold(folds=folds, shuffle=True)
+    return TwinKFold(folds=folds, shuffle=table.groups is None)

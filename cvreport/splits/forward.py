@@ -11,7 +11,7 @@ from cvreport.errors import refusal
 from cvreport.splits.clock import Clock, Gap, Span
 from cvreport.splits.folds import declared_groups
 from cvreport.splits.splits import RowSets, Splits, ranges
-from cvreport.splits.strategy import Rank, Strategy, refuse_if_too_many
+from cvreport.splits.strategy import Rank, Strategy, checked_size
 from cvreport.table.table import Table
 from cvreport.words import code, count
 
@@ -40,11 +40,15 @@ class Forward(Strategy):
                 f"{count(clock.steps, 'time step')} leave no room for these periods. Shorten them."
             )
         sizes = bounds[:, 3] - bounds[:, 2]
-        stored = len(table) if self.new_groups else sizes.mean()
-        refuse_if_too_many(len(bounds), stored, "Make fewer splits.")
         tests = RowSets(ranges(bounds[:, 2], bounds[:, 3]), sizes)
         splits = Splits(len(table), tests, windows=bounds[:, :2])
         return _on_new_groups(splits, declared_groups(table), seed) if self.new_groups else splits
+
+    def stored_rows(self, table: Table) -> float:
+        clock = Clock(table)
+        starts, stops = (clock.rows_before(moments) for moments in self.periods(clock)[2:])
+        each = len(table) if self.new_groups else (stops - starts).sum() / max(1, len(starts))
+        return checked_size(len(starts), each, "Make fewer splits.")
 
     def _ending(self, table: Table) -> str:
         gap = f", after a gap of {Clock(table).words(self.gap)}" if self.gap else ""
@@ -64,15 +68,15 @@ class TimeSeriesSplit(Forward):
     test_size: Span | None = None
     """Each test period: a count of timestamps, a share or a duration. By default an equal part."""
 
-    def _period(self, clock: Clock) -> Span:
+    def period(self, clock: Clock) -> Span:
         return self.test_size or max(1, clock.steps // (self.splits + 1))
 
     def periods(self, clock: Clock) -> tuple[Ints, Ints, Ints, Ints]:
-        edges = clock.move(clock.end, self._period(clock), np.arange(-self.splits, 1))
+        edges = clock.move(clock.end, self.period(clock), np.arange(-self.splits, 1))
         trained_until = clock.move(edges[:-1], self.gap, -1)
         if trained_until[0] <= clock.start[0]:
             raise refusal(
-                f"{count(self.splits, 'test period')} of {clock.words(self._period(clock))} leave "
+                f"{count(self.splits, 'test period')} of {clock.words(self.period(clock))} leave "
                 f"nothing of {count(clock.steps, 'time step')} to train on. "
                 "Lower `splits`, `test_size` or `gap`."
             )
@@ -84,7 +88,7 @@ class TimeSeriesSplit(Forward):
     def sentence(self, table: Table) -> str:
         clock = Clock(table)
         return (
-            f"Each period of {clock.words(self._period(clock))} is tested by a model trained on "
+            f"Each period of {clock.words(self.period(clock))} is tested by a model trained on "
             f"all earlier rows{self._ending(table)}"
         )
 
@@ -106,7 +110,7 @@ class BlockedTimeSeries(Forward):
 
     def periods(self, clock: Clock) -> tuple[Ints, Ints, Ints, Ints]:
         step = self.step or self.test_size
-        refuse_if_too_many(clock.most_moves(step), 1, "Raise `step`.")
+        checked_size(clock.most_moves(step), 1, "Raise `step`.")
         first = clock.move(clock.move(clock.start, self.window), self.gap)
         starts = clock.move(first, step, np.arange(clock.most_moves(step)))
         starts = starts[clock.move(starts, self.test_size) <= clock.end]

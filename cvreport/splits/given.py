@@ -1,5 +1,6 @@
 """Splits that the user supplies: as a column, or as a splitter class."""
 
+import inspect
 from typing import Literal
 
 import numpy as np
@@ -9,7 +10,7 @@ from cvreport.errors import Refused, refusal
 from cvreport.imports import construct, described, load_class
 from cvreport.options import Params, Text
 from cvreport.splits.splits import RowSets, Splits
-from cvreport.splits.strategy import Rank, Strategy, refuse_if_too_many
+from cvreport.splits.strategy import Rank, Strategy, checked_size
 from cvreport.table.columns import existing_column
 from cvreport.table.table import Table
 from cvreport.words import code, count
@@ -56,7 +57,12 @@ class OwnSplitter(Strategy):
     """Passed to the class."""
 
     def split(self, table: Table, seed: int) -> Splits:
-        splitter = construct(load_class(self.type, "a splitter"), self.params, seed)
+        cls = load_class(self.type, "a splitter")
+        declared = inspect.signature(cls).parameters
+        takes_any = any(each.kind is each.VAR_KEYWORD for each in declared.values())
+        splitter = construct(cls, self.params, None if takes_any else list(declared))
+        if getattr(splitter, "random_state", 0) is None:
+            splitter.random_state = seed
         pairs = []
         rows = np.arange(len(table))
         try:
@@ -65,12 +71,12 @@ class OwnSplitter(Strategy):
             ):
                 train, test = (rows[side] if len(side) else rows[:0] for side in pair)
                 pairs.append((train, test))
-                refuse_if_too_many(len(pairs), len(train) + len(test), "Make fewer splits.")
+                checked_size(len(pairs), len(train) + len(test), "Make fewer splits.")
                 if len(pairs) > limits.REFITS:
                     raise refusal(f"it makes over {limits.REFITS:,} splits. Make fewer.")
         except Refused:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise refusal(
                 f"{code(self.type)} could not split the table: {described(error)}"
             ) from None

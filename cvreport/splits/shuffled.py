@@ -8,7 +8,7 @@ from pydantic import Field
 
 from cvreport.errors import refusal
 from cvreport.splits.splits import Splits
-from cvreport.splits.strategy import Rank, Size, Strategy, refuse_if_too_many, strata
+from cvreport.splits.strategy import Rank, Size, Strategy, checked_size, strata
 from cvreport.table.table import Table
 from cvreport.words import code, count
 
@@ -26,6 +26,11 @@ class ShuffleSplit(Strategy):
     stratify: bool = False
     """Keep the target's distribution the same on both sides."""
 
+    def stored_rows(self, table: Table) -> float:
+        return checked_size(
+            self.splits, min(len(table), sum(self._sizes(len(table)))), "Lower `splits`."
+        )
+
     def split(self, table: Table, seed: int) -> Splits:
         from sklearn import model_selection
 
@@ -35,7 +40,6 @@ class ShuffleSplit(Strategy):
                 f"{count(test, 'test row')} and {count(max(train, 1), 'training row')} do not fit "
                 f"in {count(len(table), 'row')}. Lower `test_size` or `train_size`."
             )
-        refuse_if_too_many(self.splits, train + test, "Lower `splits`.")
         if self.stratify and (obstacle := self.cannot_stratify(table)):
             raise refusal(f"cannot stratify: {obstacle}. Set `stratify: false`.", "stratify")
         name = "StratifiedShuffleSplit" if self.stratify else "ShuffleSplit"

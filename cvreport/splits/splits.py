@@ -27,7 +27,7 @@ class RowSets:
 
     @staticmethod
     def of(sets: Sequence[Ints]) -> RowSets:
-        return RowSets(np.concatenate(sets).astype(np.int32), np.array([len(s) for s in sets]))
+        return RowSets(np.concatenate(sets, dtype=np.int32), np.array([len(s) for s in sets]))
 
     @cached_property
     def offsets(self) -> Ints:
@@ -61,7 +61,8 @@ class Splits:
 
     @staticmethod
     def of(table_rows: int, pairs: Iterable[tuple[Ints, Ints]], repeats: int = 1) -> Splits:
-        trains, tests = zip(*pairs, strict=True)
+        narrow = ([np.asarray(side, dtype=np.int32) for side in pair] for pair in pairs)
+        trains, tests = zip(*narrow, strict=True)
         return Splits(table_rows, RowSets.of(tests), RowSets.of(trains), repeats=repeats)
 
     @staticmethod

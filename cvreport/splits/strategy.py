@@ -43,6 +43,10 @@ class Strategy(Options):
     def split(self, table: Table, seed: int) -> Splits:
         raise NotImplementedError
 
+    def stored_rows(self, table: Table) -> float:
+        """How many row numbers `split` will hold, where that is known beforehand. May refuse."""
+        return 0
+
     def title(self) -> str:
         """A few words that can follow "measured by"."""
         raise NotImplementedError
@@ -87,7 +91,8 @@ def strata(table: Table, rows_each: int) -> Array:
     return np.argsort(np.argsort(table.y, kind="stable")) * bands // len(table)
 
 
-def refuse_if_too_many(splits: int, rows_each: float, remedy: str) -> None:
+def checked_size(splits: int, rows_each: float, remedy: str) -> float:
+    """The row numbers that so many splits hold, if that is within the limits."""
     if splits > limits.SPLITS:
         made = f"{splits:,}" if splits < 10**15 else f"over 10^{int(math.log10(splits))}"
         raise refusal(f"this makes {made} splits (the limit is {limits.SPLITS:,}). {remedy}")
@@ -96,3 +101,4 @@ def refuse_if_too_many(splits: int, rows_each: float, remedy: str) -> None:
             f"{splits:,} splits of {rows_each:,.0f} rows are too many to hold (the limit is "
             f"{limits.STORED_ROW_NUMBERS:,} rows in all). {remedy}"
         )
+    return splits * rows_each

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
-from cvreport.metrics.metric import Metric, Outcomes, Outputs
+from cvreport.metrics.metric import Metric, Outcomes, Outputs, likeliest
 from cvreport.stats.estimates import Estimate, Score, mean_of_known
 from cvreport.stats.intervals import Spread
 
@@ -111,4 +111,5 @@ def one_guess_for_all(outcomes: Outcomes) -> Outputs:
     """The baseline without the pull of leaving out, which always turns it against the test row."""
     assert outcomes.said.proba is not None
     prior = np.bincount(outcomes.truth, outcomes.weights, outcomes.classes) / outcomes.weights.sum()
-    return Outputs(np.full(len(outcomes), prior.argmax()), np.tile(prior, (len(outcomes), 1)))
+    proba = np.tile(prior, (len(outcomes), 1))
+    return Outputs(likeliest(proba, outcomes.positive), proba)

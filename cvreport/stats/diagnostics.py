@@ -10,7 +10,7 @@ from cvreport.fitting.predictions import Predictions
 from cvreport.metrics.metric import Metric, Outcomes
 from cvreport.plan.halves import Halves
 from cvreport.stats.comparisons import Difference, paired
-from cvreport.stats.estimates import Score, mean_of_known, spread_of
+from cvreport.stats.estimates import Score, is_averaged, mean_of_known, spread_of
 from cvreport.stats.intervals import Spread
 from cvreport.stats.units import units_of
 from cvreport.table.table import Table
@@ -55,7 +55,7 @@ def diagnose(
     if len(spreads) == len(outcomes):
         halved = Spread((spreads[1].without_each + spreads[2].without_each) / 2)
         doubling = paired(gain, spreads[0], halved)
-    name, truth, (a, b) = _in_squared_loss(first, second)
+    name, truth, (a, b) = in_squared_loss(first, second)
 
     def distance(left: Floats, right: Floats) -> float:
         return float(np.average(((left - right) ** 2).sum(1), weights=whole.weights))
@@ -74,14 +74,12 @@ def diagnose(
 
 
 def _score(metric: Metric, outcomes: Outcomes, halves: Halves) -> float:
-    if metric.needs == "ranking":
-        folds = metric.each(outcomes, halves.whole.test.owners, len(halves.whole))
-        if not np.isnan(folds).any():
-            return float(folds.mean())
-    return metric.pooled(outcomes)
+    folds = metric.each(outcomes, halves.whole.test.owners, len(halves.whole))
+    is_mean = is_averaged(metric, folds, halves.whole)
+    return mean_of_known(folds) if is_mean else metric.pooled(outcomes)
 
 
-def _in_squared_loss(*sides: Outcomes) -> tuple[str, Floats, list[Floats]]:
+def in_squared_loss(*sides: Outcomes) -> tuple[str, Floats, list[Floats]]:
     """The truth and the predictions as points whose squared distance is the named loss."""
     first = sides[0]
     if not first.classes:

@@ -100,7 +100,7 @@ def score(
             estimates[metric.name] = replace(blank, reason=reason)
         else:
             estimates[metric.name] = _estimate(
-                blank, outcomes, units, guessing[metric].value if guessing else math.nan
+                blank, outcomes, splits, units, guessing[metric].value if guessing else math.nan
             )
     return Score(recipe, scheme, predictions, outcomes, units, estimates)
 
@@ -114,15 +114,25 @@ def _fold_scores(metric: Metric, outcomes: Outcomes, splits: Splits) -> Floats:
     return np.concatenate(scores)
 
 
-def _estimate(blank: Estimate, outcomes: Outcomes, units: Units, guess: float) -> Estimate:
+def is_averaged(metric: Metric, folds: Floats, splits: Splits) -> bool:
+    """Scores from different fits do not rank on one scale, so ranking is judged within folds."""
+    scored = splits.test.sizes[~np.isnan(folds)].sum()
+    return metric.needs == "ranking" and bool(2 * scored >= len(splits.test.rows))
+
+
+def _estimate(
+    blank: Estimate, outcomes: Outcomes, splits: Splits, units: Units, guess: float
+) -> Estimate:
     metric = blank.metric
     pooled = metric.pooled(outcomes)
     if math.isnan(pooled):
-        return replace(blank, reason=metric.obstacle(outcomes.said) or metric.undefined_when)
-    # Scores from different fits do not rank on one scale, so ranking is judged within folds.
-    averaged = metric.needs == "ranking" and np.isnan(blank.folds).mean() <= 0.2
+        return replace(blank, reason=metric.why_undefined(outcomes))
+    averaged = is_averaged(metric, blank.folds, splits)
     value = mean_of_known(blank.folds) if averaged else pooled
-    found = replace(blank, value=value, pooled=pooled, averaged=bool(averaged))
+    found = replace(blank, value=value, pooled=pooled, averaged=averaged)
+    if averaged and np.isnan(blank.folds).any():  # the interval leaves out the same folds
+        is_scored = ~np.isnan(blank.folds)[splits.test.owners]
+        outcomes = replace(outcomes, weights=outcomes.weights * is_scored)
     spread = spread_of(metric, outcomes, units)
     if isinstance(spread, str):
         return replace(found, reason=spread)

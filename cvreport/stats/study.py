@@ -12,6 +12,7 @@ from cvreport.plan.plan import Plan
 from cvreport.plan.schemes import Scheme
 from cvreport.stats import comparisons
 from cvreport.stats.comparisons import Difference
+from cvreport.stats.copies import settled
 from cvreport.stats.diagnostics import Diagnosis, diagnose
 from cvreport.stats.estimates import Estimate, Score, score
 from cvreport.stats.intervals import Spread
@@ -94,6 +95,7 @@ class Study:
 
 
 def measure(plan: Plan, predictions: Mapping[tuple[str, str | int], Predictions]) -> Study:
+    plan = settled(plan, predictions)
     table, seed = plan.table, plan.spec.seed
     scores: dict[tuple[str, str], Score] = {}
     guessing: dict[str, Score] = {}

@@ -33,7 +33,7 @@ def units_of(rows: Ints, table: Table, forward: bool, whole_groups: bool, seed: 
         steps = renumbered(table.steps[is_tested])
         finer = _periods(steps, place, _FINER_TIME_BLOCKS)
         return replace(_periods(steps, place, _TIME_BLOCKS), finer=finer)
-    if whole_groups and table.kept_together is not None:
+    if table.kept_together is not None and (whole_groups or table.groups is None):
         own, noun = renumbered(table.kept_together[is_tested]), "group"
     else:
         own, noun = np.arange(is_tested.sum()), "row"

@@ -40,8 +40,8 @@ class DatasetOptions(Options):
     target: Text
     """The column to predict."""
     task: Annotated[Task, BeforeValidator(keyword)] | None = None
-    """By default it follows the models, then the target: numbers with over 10 values mean
-    regression."""
+    """By default it follows the models, then the first metric, then the target: numbers with over
+    10 values mean regression."""
     positive: Text | None = None
     """The class of interest in a binary task. By default 1, true or yes, else the rarer class."""
     features: Many[Text] | None = None

@@ -44,10 +44,17 @@ def assign_roles(
         ordered=options.time is not None,
         weight=options.weight,
         weights=_weights(frame[options.weight], lines, target) if options.weight else None,
+        fold_columns=tuple(filter(None, (find_column(name, frame) for name in fold_columns))),
         rules=sheet.rules,
         notes=(*sheet.notes, *notes),
     )
     return _with_features(table, options, [*fold_columns, *sheet.index])
+
+
+def refuse_fold_column(name: str, fold_columns: Collection[str], *key: str | int) -> None:
+    if name in fold_columns:
+        message = f"{code(name)} holds the folds, so it cannot be a feature. Remove it here."
+        raise refusal(message, *key)
 
 
 def _usable_rows(sheet: Sheet, options: DatasetOptions) -> tuple[pd.DataFrame, Ints, list[str]]:
@@ -102,6 +109,8 @@ def _weights(column: pd.Series, lines: Ints, target: Target) -> Floats:
 def _with_features(table: Table, options: DatasetOptions, reserved: Collection[str]) -> Table:
     frame = table.frame
     if options.features is not None:
+        for position, name in enumerate(options.features):
+            refuse_fold_column(name, table.fold_columns, "dataset", "features", position)
         table = replace(table, features=tuple(n for n in options.features if n in frame))
     else:
         taken = {getattr(options, role) for role in ROLES} | set(options.exclude)

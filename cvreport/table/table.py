@@ -33,9 +33,10 @@ class Table:
     groups: Ints | None = None
     weights: Floats | None = None
     ordered: bool = False  # by a time column, or by a time strategy that takes file order as time
-    twins: Ints | None = None  # groups joined through duplicated rows, where those matter
+    twins: Ints | None = None  # the same number for identical rows, where those may matter
     identifiers: tuple[str, ...] = ()
     free_text: tuple[str, ...] = ()
+    fold_columns: tuple[str, ...] = ()
     rules: dict[str, ColumnRule] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
@@ -49,7 +50,7 @@ class Table:
     @property
     def kept_together(self) -> Ints | None:
         """The sets of rows that an honest split never divides."""
-        return self.groups if self.twins is None else self.twins
+        return self.twins if self.groups is None else self.groups
 
     def take(self, rows: Ints) -> Table:
         changed: dict[str, Any] = {}

@@ -19,10 +19,11 @@ _YES = ("1", "true", "yes", "y")
 
 @dataclass(frozen=True)
 class TaskHint:
-    """What the models say about the task."""
+    """What the models and the headline metric say about the task."""
 
     task: Task | None = None
     leans_to_regression: bool = False
+    scored_as: Task | None = None
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,8 @@ def read_target(column: pd.Series, options: DatasetOptions, hint: TaskHint) -> T
         raise refusal(f"{name} has one value, so there is nothing to predict.", "dataset", "target")
     most_classes = 2 if hint.leans_to_regression else _MOST_NUMERIC_CLASSES
     looks_numeric = not is_text(column) and distinct > max(2, min(most_classes, len(column) / 2))
-    task = options.task or hint.task or ("regression" if looks_numeric else "classification")
+    task = options.task or hint.task or (None if is_text(column) else hint.scored_as)
+    task = task or ("regression" if looks_numeric else "classification")
     if task == "classification":
         return _classes(column, options)
     if is_text(column):

@@ -206,3 +206,70 @@ def test_a_class_that_only_appears_later_is_named():
     (found,) = findings(run(table, strategies="time_series_split"), "unseen-class")
     assert "Split 1 of `time_series_split` has no training row of `new`" in found["message"]
     assert not findings(run(table), "unseen-class")
+
+
+def test_rows_that_match_by_chance_across_groups_change_nothing():
+    generator = np.random.default_rng(0)
+    school = np.arange(3000) // 20
+    size, kind = (generator.integers(0, n, 150)[school] for n in (5, 3))
+    year = generator.integers(0, 4, 3000)
+    grade = np.round(size + 2 * kind + year + generator.normal(0, 1.5, 3000))
+    table = pd.DataFrame({"g": school, "size": size, "kind": kind, "year": year, "y": grade})
+    table = table.assign(age=year + 11, large=size * 100, label=kind + 7)
+    for dataset in ({"group": "g"}, {"exclude": ["g"]}):
+        result = run(table, ["ridge", "tree"], "kfold", dataset)
+        assert not findings(result, "duplicate-rows")
+        assert result.to_dict()["verdict"]["strategy"] != "twins_together"
+
+
+def test_copies_change_the_quote_only_for_a_model_that_they_flatter():
+    table = mixed_table(rows=500)
+    table = pd.concat([table, table[:35]])
+    accepted = run(table, accept=["duplicate-rows"]).to_dict()["verdict"]
+    result = run(table)
+    assert result.to_dict()["verdict"] == accepted and findings(result, "duplicate-rows", "info")
+    assert run(table, "extra_trees").to_dict()["verdict"]["strategy"] == "twins_together"
+
+
+def test_many_copies_that_flatter_no_model_still_count_once_in_the_interval():
+    table = mixed_table("regression", 1500)
+    once, thrice = (run(t, "ridge").to_dict()["verdict"] for t in (table, pd.concat([table] * 3)))
+    assert thrice["strategy"] == "kfold"
+    assert thrice["high"] - thrice["low"] > 0.85 * (once["high"] - once["low"])
+
+
+def test_copies_across_groups_leave_training_without_chaining_the_groups():
+    table = mixed_table("regression", 600)
+    table = pd.concat([table, table.sample(300, random_state=0)]).assign(g=np.arange(900) // 15)
+    result = run(table, "tree", "group_kfold", {"group": "g"})
+    honest = run(table[:600], "tree", "group_kfold", {"group": "g"}).to_dict()["verdict"]
+    verdict = result.to_dict()["verdict"]
+    assert verdict["strategy"] == "twins_together" and len(verdict["jackknife"]) == 60
+    assert honest["low"] < verdict["estimate"] < honest["high"]
+
+
+def test_accepting_one_column_accepts_no_other():
+    table = mixed_table("regression")
+    table.loc[:9, ["y", "a"]] = -999
+    assert not run(table, "ridge", accept=["missing-code:a", "target-leak"]).ok
+    assert run(table, "ridge", accept=["missing-code:y", "target-leak"]).ok
+    parts = pd.DataFrame(NOISE.uniform(1, 9, (200, 4)), columns=list("abcd")).eval("y = a + b")
+    result = run(parts, "ridge", accept=["target-leak:a"])
+    assert not result.ok and '["target-leak:a", "target-leak:b"]' in repr(result)
+    assert run(parts, "ridge", accept=["target-leak:a", "target-leak:b"]).ok
+
+
+def test_accepting_one_hidden_group_reveals_the_next():
+    generator = np.random.default_rng(0)
+    first, second = generator.integers(0, 40, (2, 1500))
+    y = generator.normal(size=40)[first] + generator.normal(size=40)[second]
+    table = (
+        pd.DataFrame({"p": first, "q": second})
+        .map("k{}".format)
+        .assign(y=y, x=generator.normal(size=1500))
+    )
+    shown = []
+    for _ in range(3):
+        result = run(table, "ridge", accept=[f"hidden-group:{name}" for name in shown])
+        shown += [f["columns"][0] for f in findings(result, "hidden-group", "critical")]
+    assert sorted(shown) == ["p", "q"] and result.ok

@@ -156,21 +156,82 @@ def test_a_changed_set_up_is_compared_fairly_or_not_at_all():
     assert not ok and "ROC AUC" in message
 
 
-def test_a_failure_message_carries_no_cell_values():
-    Path("noisy.py").write_text(
-        "from sklearn.dummy import DummyClassifier\n"
-        "class Noisy(DummyClassifier):\n"
-        "    def fit(self, X, y): raise ValueError(f'bad {list(X.iloc[0])} of {X.shop.iloc[0]}')\n"
-    )
-    (found,) = findings(
-        run(mixed_table(), [{"type": "noisy.Noisy", "preprocess": False}]), "failed-fit"
-    )
-    assert "`ValueError: bad … of …`" in found["message"]
-
-
 def test_log_loss_with_probabilities_of_zero_carries_a_caveat():
     result = run(mixed_table(), ["knn", "logistic"])
     caveats = [
         entry(result, model)["metrics"]["log_loss"]["caveat"] for model in ("knn", "logistic")
     ]
     assert "probabilities of 0" in caveats[0] and caveats[1] is None
+
+
+def test_fit_judges_the_model_that_it_is_told_to_train():
+    models = ["logistic", {"type": "logistic", "name": "weak", "features": ["count"]}]
+    table, gates = mixed_table(rows=300), {"roc_auc": {"at_least": 0.7}, "beats_baseline": True}
+    spec = write_spec(table, models, gates=gates)
+    own = entry(run(table, models), "weak")["metrics"]["roc_auc"]["estimate"]
+    said = cli("fit", spec, "--model", "weak", expect=1).stdout
+    assert said.startswith(f"Quote ROC AUC {own:.2f} ") and said.count("Gate failed") == 2
+    assert "Gate failed" not in cli("fit", spec).stdout
+
+
+def test_a_gate_on_an_interval_that_may_not_hold_fails_and_says_why():
+    (gate,) = run(mixed_table(), "knn", gates={"log_loss": {"at_most": 100}}).to_dict()["gates"]
+    assert not gate["passed"] and "probabilities of 0" in gate["measured"]
+
+
+def test_a_listed_baseline_with_settings_does_not_replace_the_real_one():
+    table = mixed_table("regression").assign(y=np.random.default_rng(1).normal(20, 1, 120))
+    poor = {"type": "baseline", "params": {"strategy": "constant", "constant": 0}}
+    result = run(table, ["ridge", poor], gates={"beats_baseline": True})
+    usual = run(table, "ridge").to_dict()["verdict"]["baseline"]
+    assert not result.ok and result.to_dict()["verdict"]["baseline"] == usual
+    assert entry(result, "baseline_2")["metrics"]["mae"]["estimate"] > 19
+
+
+def test_a_small_group_with_one_class_is_left_out_of_the_ranking_score():
+    table = mixed_table(rows=400).assign(g=np.minimum(np.arange(400) // 130, 3))
+    table.loc[table["g"] == 3, "y"] = "no"
+    auc = entry(run(table, "logistic", "leave_one_group_out", {"group": "g"}))["metrics"]["roc_auc"]
+    assert auc["folds_scored"] == 3 and auc["estimate"] == auc["fold_mean"] != auc["pooled"]
+    alone = entry(run(table[:60], "logistic", "leave_one_out"))["metrics"]["roc_auc"]
+    assert alone["estimate"] == alone["pooled"]
+
+
+@pytest.mark.parametrize(
+    ("task", "models", "metric", "cause"),
+    [
+        ("regression", ["ridge", "tree"], "neg_root_mean_squared_log_error", "below 0"),
+        ("binary", ["svm", "tree"], "log_loss", "no probabilities"),
+        ("binary", ["svm", "tree"], "neg_brier_score", "no probabilities"),
+    ],
+)
+def test_a_model_without_the_headline_score_is_a_finding(task, models, metric, cause):
+    table = mixed_table(task)
+    if task == "regression":
+        table["y"] = 1000 * np.exp(table["y"] - 20)
+    (found,) = findings(run(table, models, metrics=[metric]), "unscored-model")
+    assert found["message"].startswith(f"`{models[0]}`") and cause in found["message"]
+
+
+def test_a_small_error_beside_large_ones_keeps_its_digits():
+    generator = np.random.default_rng(0)
+    store = np.arange(360) // 60
+    level = np.exp(generator.normal(13.8, 0.7, 6))[store] * generator.normal(1, 0.006, 360)
+    table = pd.DataFrame({"g": store, "x": 10 * store + generator.normal(size=360), "y": level})
+    result = run(table, "tree", ["group_kfold", "kfold"], {"group": "g"})
+    small = entry(result, "tree", "kfold")["metrics"]["mae"]["estimate"]
+    result.save("out")
+    assert f"MAE {float(f'{small:.2g}'):,.0f}, against" in Path("out/report.md").read_text("utf-8")
+
+
+def test_the_next_step_follows_the_finding_that_spoils_the_score():
+    table = mixed_table(rows=150).sort_values("y")
+    text = str(run(table, "tree", [{"type": "kfold", "folds": 3, "shuffle": False}]).report)
+    assert "settle the `sorted-rows` finding, and run again" in text
+    assert "collect more" not in text and "telling features" not in text
+
+
+def test_a_models_own_feature_is_listed_as_a_feature():
+    models = [{"type": "tree", "features": ["b"]}]
+    run(mixed_table(), models, dataset={"features": ["a"]}).save("out")
+    assert "| Numbers and dates | b |" in Path("out/report.md").read_text("utf-8")

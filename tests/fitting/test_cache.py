@@ -1,10 +1,11 @@
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import COMMAND, mixed_table, saved_results, spec_of, write_spec
+from helpers import COMMAND, cli, mixed_table, saved_results, spec_of, write_spec
 
 import cvreport
 from cvreport.build import carry_out, planned
@@ -17,24 +18,25 @@ from sklearn.dummy import DummyRegressor
 
 class Constant(DummyRegressor):
     def predict(self, X):
-        from amounts import AMOUNT
-        return super().predict(X) * 0 + AMOUNT
+        return super().predict(X) * 0 + int(open("amount.txt").read())
+"""
+INSTALLED = """
+import shift
+
+class Constant:
+    def __init__(self, file): self.file = file
+    def fit(self, X, y): pass
+    def predict(self, X): return [int(open(self.file).read()) + shift.SHIFT] * len(X)
 """
 
 
-class Counter(Listener):
-    def started(self, jobs, cached, rough_seconds):
-        self.jobs = jobs
-
-
 def jobs_run(spec, table):
-    counter = Counter()
-    with planned(load_spec(spec), table) as plan:
-        result = carry_out(plan, Runtime(listener=counter))
+    result = cvreport.run(spec, table)
     pd.testing.assert_frame_equal(
         result.folds, cvreport.run(spec, table, cache=False).folds, check_exact=True
     )
-    return counter.jobs
+    run = result.to_dict()["run"]
+    return run["fits"] - run["cached_fits"]
 
 
 def cached_files():
@@ -74,14 +76,44 @@ def test_a_new_library_version_is_a_miss(monkeypatch):
     assert jobs_run(spec_of(), mixed_table()) == 10
 
 
-def test_an_edit_to_any_own_module_is_a_miss():
+def test_own_code_is_cached_only_under_a_tag():
     Path("mine.py").write_text(OWN)
-    table, spec = mixed_table("regression"), spec_of("mine.Constant")
-    for amount, jobs in ((20, 10), (20, 0), (30, 5)):
-        Path("amounts.py").write_text(f"AMOUNT = {amount}")
-        assert jobs_run(spec, table) == jobs
+    table = mixed_table("regression")
+    for amount, tag, fits in ((20, None, 10), (30, None, 5), (20, 1, 5), (20, 1, 0), (30, 2, 5)):
+        Path("amount.txt").write_text(str(amount))
+        spec = spec_of([{"type": "mine.Constant", "cache_tag": tag}])
+        assert jobs_run(spec, table) == fits
         estimate = cvreport.run(spec, table).to_dict()["verdict"]["estimate"]
         assert estimate == pytest.approx((table["y"] - amount).abs().mean())
+
+
+def install(folder, name, version, source):
+    (folder / f"{name}.py").write_text(source)
+    for old in folder.glob(f"{name}-*"):
+        shutil.rmtree(old)
+    (about := folder / f"{name}-{version}.dist-info").mkdir()
+    (about / "METADATA").write_text(f"Name: {name}\nVersion: {version}\n")
+    (about / "RECORD").write_text(f"{name}.py,,\n")
+
+
+def test_a_package_on_the_path_is_cached_until_a_dependency_or_a_named_file_changes(
+    tmp_path_factory,
+):
+    table, libraries = mixed_table("regression"), tmp_path_factory.mktemp("libraries")
+    install(libraries, "shifted", "1", INSTALLED)
+    spec = write_spec(table, [{"type": "shifted.Constant", "params": {"file": "amount.txt"}}])
+    path = os.pathsep.join([str(libraries), os.environ.get("PYTHONPATH", "")])
+    for shift, amount, cached in ((1, 20, 0), (1, 20, 10), (1, 25, 5), (10, 25, 0)):
+        if not (libraries / f"shift-{shift}.dist-info").exists():
+            install(libraries, "shift", shift, f"SHIFT = {shift}")
+        Path("amount.txt").write_text(str(amount))
+        cli("build", spec, env=os.environ | {"PYTHONPATH": path})
+        results = saved_results()
+        assert results["run"]["cached_fits"] == cached
+        assert results["verdict"]["estimate"] == pytest.approx(
+            (table["y"] - amount - shift).abs().mean()
+        )
+    assert "with 0 of 10 fits from the cache" in Path("reports/spec/report.md").read_text("utf-8")
 
 
 def test_damaged_files_are_fitted_again():

@@ -206,3 +206,45 @@ def test_rows_of_weight_zero():
     assert not findings(run(table, "ridge", dataset={"weight": "w"}), "heavy-tails")
     table = mixed_table().assign(w=lambda t: (t["y"] == "no") * 1)
     assert "0 in every row of class `yes`" in refusal_of(table, dataset={"weight": "w"})
+
+
+@pytest.mark.parametrize(
+    ("metric", "values", "task"), [("mae", 4, "regression"), ("accuracy", 12, "classification")]
+)
+def test_the_metrics_settle_the_task(metric, values, task):
+    table = mixed_table().assign(y=np.arange(120) % values)
+    assert run(table, "tree", metrics=[metric]).to_dict()["dataset"]["task"] == task
+    wrong = "logistic" if task == "regression" else "linear"
+    assert f"`task: {task}`" in refusal_of(table, wrong, metrics=[metric])
+
+
+def test_logistic_takes_every_spelling_of_a_penalty():
+    spellings = [{"penalty": "l1", "C": 0.1}, {"l1_ratio": 1, "alpha": 10}]
+    first, second = (run(mixed_table(), [{"type": "logistic", "params": p}]) for p in spellings)
+    pd.testing.assert_frame_equal(first.folds, second.folds)
+    assert first.ok and not findings(first, "fit-warning")
+    usual = run(mixed_table(), [{"type": "logistic", "params": {"C": 0.1}}])
+    assert not np.allclose(first.folds["test"], usual.folds["test"])
+
+
+def test_a_fold_column_cannot_be_a_feature():
+    table, strategy = (
+        mixed_table().assign(f=np.arange(120) % 3),
+        {"type": "predefined", "column": "f"},
+    )
+    assert "holds the folds" in refusal_of(table, "tree", [strategy], {"features": ["a", "f"]})
+    assert "holds the folds" in refusal_of(table, [{"type": "tree", "features": ["f"]}], [strategy])
+
+
+def test_the_limits_hold_for_the_whole_plan_before_anything_is_split(monkeypatch):
+    monkeypatch.setattr("cvreport.limits.STORED_ROW_NUMBERS", 2000)
+    monkeypatch.setattr("sklearn.model_selection.ShuffleSplit", None)
+    assert "together these hold 2,400" in refusal_of(mixed_table(), "tree", ["shuffle_split"] * 2)
+    monkeypatch.setattr("cvreport.limits.REFITS", 15)
+    assert "needs 20 real fits" in refusal_of(mixed_table(), "tree", ["kfold"] * 2)
+    assert "new_rows" in refusal_of(mixed_table(), new_rows=10**400)
+
+
+def test_a_fit_that_memory_cannot_hold_is_refused_before_it_starts(monkeypatch):
+    monkeypatch.setattr("cvreport.fitting.memory._shared_room", lambda: 10_000)
+    assert "GB of memory" in refusal_of(mixed_table())

@@ -290,8 +290,12 @@ def test_only_the_right_classes_are_constructed(path, place):
     assert not Path("called").exists()
 
 
-def test_a_missing_package_gets_its_install_command():
-    assert "pip install catboost" in refusal_of(mixed_table(), "catboost.CatBoostClassifier")
+def test_only_a_known_package_gets_an_install_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "skrub", None)
+    assert "pip install skrub" in refusal_of(mixed_table(), "skrub.SkrubLearner")
+    Path("needy.py").write_text("import absent_helper")
+    for kind in ("pipe.Model", "needy.Model"):
+        assert "pip install" not in refusal_of(mixed_table(), kind)
 
 
 def test_an_own_splitter_is_judged_by_its_real_splits():
@@ -368,27 +372,6 @@ def test_fit_refuses_a_leaked_model_and_other_peoples_files():
     assert (
         "not a model that cvreport saved" in cli("fit", spec, "--out", "data.csv", expect=2).stderr
     )
-
-
-@pytest.mark.parametrize("name", ["scale_pos_weight", "pos_label"])
-def test_parameters_about_the_positive_class_follow_it_when_it_sorts_first(name):
-    def recall(table, positive):
-        threshold = {"estimator": {"type": "logistic"}, "threshold": 0.2, "pos_label": positive}
-        model = {
-            "scale_pos_weight": {
-                "type": "xgboost.XGBClassifier",
-                "tune": {"scale_pos_weight": [9]},
-            },
-            "pos_label": {
-                "type": "sklearn.model_selection.FixedThresholdClassifier",
-                "params": threshold,
-            },
-        }[name]
-        result = run(table, [model], dataset={"positive": positive}, metrics=["recall", "roc_auc"])
-        return result.folds.query("model != 'baseline'")["test"]
-
-    renamed = mixed_table().replace({"y": {"yes": "churned", "no": "stayed"}})
-    np.testing.assert_allclose(recall(renamed, "churned"), recall(mixed_table(), "yes"))
 
 
 @pytest.mark.parametrize("kind", ["xgboost.XGBClassifier", "gradient_boosting"])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import reference
-from helpers import FEATURES, assert_equals_scikit_learn, entry, mixed_table, run, spec_of
+from helpers import FEATURES, assert_equals_scikit_learn, entry, findings, mixed_table, run, spec_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
@@ -104,3 +104,17 @@ def test_a_wrong_shortcut_is_caught_and_replaced_by_refits(monkeypatch):
     assert_equals_scikit_learn(
         result, "ridge", reference.pipeline(table[FEATURES], Ridge()), table, LeaveOneOut()
     )
+
+
+@pytest.mark.parametrize("params", [{"C": 0.25}, {"alpha": 4}])
+@pytest.mark.filterwarnings("ignore:'C' was deprecated")
+def test_the_logistic_shortcut_takes_either_name_of_its_penalty(params):
+    table = mixed_table(rows=50)
+    result = run(
+        table, [{"type": "logistic", "params": params}], "leave_one_out", metrics="accuracy"
+    )
+    assert entry(result)["exact_splits"] >= 48 and not findings(result, "fit-warning")
+    pipeline = reference.pipeline(
+        table[FEATURES], LogisticRegression(C=0.25, **reference.CONVERGED)
+    )
+    assert_equals_scikit_learn(result, "logistic", pipeline, table, LeaveOneOut())

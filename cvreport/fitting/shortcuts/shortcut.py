@@ -9,7 +9,7 @@ from cvreport.fitting.models import BASELINE
 from cvreport.fitting.recipe import Recipe
 from cvreport.fitting.shortcuts import solvers
 from cvreport.fitting.shortcuts.design import Batch, Design, training_medians
-from cvreport.metrics.metric import Outputs
+from cvreport.metrics.metric import Outputs, likeliest
 from cvreport.splits.splits import Splits
 from cvreport.table.table import Table
 
@@ -22,7 +22,7 @@ _UNDERSTOOD: dict[str, set[str]] = {
     BASELINE: set(),
     "linear": set(),
     "ridge": {"alpha", "random_state"},
-    "logistic": {"C", "max_iter", "random_state"},
+    "logistic": {"C", "alpha", "max_iter", "random_state"},
 }
 
 
@@ -58,7 +58,7 @@ class Shortcut:
     def __init__(self, recipe: Recipe, columns: Columns, table: Table) -> None:
         self._recipe, self._table, self._kind = recipe, table, recipe.options.type
         model = recipe.estimator
-        self._strength = 1 / model.C if self._kind == "logistic" else getattr(model, "alpha", 0)
+        self._strength = model.alpha if hasattr(model, "alpha") else 1 / getattr(model, "C", np.inf)
         self._design = Design.of(columns, len(table), independent=self._strength == 0)
         self._origin = 0 if table.classes else np.median(table.y)
         self._targets = np.eye(len(table.classes))[table.y] if table.classes else table.y[:, None]
@@ -108,7 +108,7 @@ class Shortcut:
                 scores.argmax(1), None, margins if table.positive is None else margins[:, 1]
             )
         said = (
-            Outputs(scores.argmax(1), scores)
+            Outputs(likeliest(scores, table.positive), scores)
             if self._kind == BASELINE
             else from_logits(scores[:, 0])
         )

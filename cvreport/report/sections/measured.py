@@ -10,7 +10,7 @@ def how_measured(study: Study) -> str:
     plan, table, quoted = study.plan, study.plan.table, study.plan.quoted
     if quoted.forward:
         why = "the model must predict later rows from earlier ones"
-    elif table.twins is not None:
+    elif table.twins is not None and not table.group and quoted.whole_groups:
         why = "many rows are exact copies of others"
     elif table.group:
         why = f"rows repeat by {code(table.group)} and the model must work for new ones"

@@ -10,7 +10,7 @@ from cvreport.plan.plan import Plan
 from cvreport.report.blocks import Block, Bullets, Grid, Listing, Paragraph, row
 from cvreport.report.settings import spec_text
 from cvreport.stats.study import Study
-from cvreport.table.table import Table, is_text
+from cvreport.table.table import is_text
 from cvreport.version import __version__
 from cvreport.words import code, count, listing, names, percent
 
@@ -28,7 +28,7 @@ def method(judgement: Judgement) -> list[Block]:
     libraries = ", ".join(f"{name} {version}" for name, version in versions(plan).items())
     done: list[Block] = [Paragraph("", lead="Done to the data"), Bullets(plan.table.notes)]
     return [
-        _roles(plan.table),
+        _roles(plan),
         *(done if plan.table.notes else []),
         Paragraph("", lead="Method"),
         Bullets(tuple(_steps(study))),
@@ -45,8 +45,9 @@ def versions(plan: Plan) -> dict[str, str]:
     return ours | {name: version for name, version in found.items() if version}
 
 
-def _roles(table: Table) -> Grid:
-    frame = table.frame
+def _roles(plan: Plan) -> Grid:
+    table, frame = plan.table, plan.table.frame
+    features = list(dict.fromkeys(name for recipe in plan.recipes for name in recipe.features))
     target = f"{table.target} ({table.task})"
     if table.classes:
         shares = [
@@ -54,7 +55,7 @@ def _roles(table: Table) -> Grid:
             for name, n in zip(table.classes, table.class_counts, strict=True)
         ]
         target += f": {listing(shares, most=20)}"
-    used = {table.target, table.group, table.time, table.weight, *table.features}
+    used = {table.target, table.group, table.time, table.weight, *table.fold_columns, *features}
     groups = (
         [f"{table.group} ({count(int(table.groups.max()) + 1, 'group')})"]
         if table.groups is not None
@@ -62,11 +63,12 @@ def _roles(table: Table) -> Grid:
     )
     roles = {
         "Target": [target],
-        "Numbers and dates": [name for name in table.features if not is_text(frame[name])],
-        "Categories": [name for name in table.features if is_text(frame[name])],
+        "Numbers and dates": [name for name in features if not is_text(frame[name])],
+        "Categories": [name for name in features if is_text(frame[name])],
         "Group": groups,
         "Time": [table.time] if table.time else [],
         "Weight": [table.weight] if table.weight else [],
+        "Folds": list(table.fold_columns),
         "Not features": [name for name in frame if name not in used],
     }
     rows = tuple(

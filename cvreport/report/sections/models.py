@@ -72,7 +72,7 @@ def _lead(lead: Difference | None, digits: Digits, wins: str, loses: str) -> Cel
 
 
 def _differences(study: Study) -> Grid:
-    digits = digits_of(study).finer
+    digits = digits_of(study).finer.of_gaps
     rows = []
     for model, skill in study.skills.items():
         behind = study.leads[model].scaled(-1) if model in study.leads else None
@@ -117,7 +117,8 @@ def _train_against_test(study: Study) -> Grid:
     digits = digits_of(study).finer
     estimates = {score.model: score[study.headline] for score in study.ranked}
     rows = tuple(
-        row(m, digits(e.train), digits(e.value), digits(e.gap)) for m, e in estimates.items()
+        row(m, digits(e.train), digits(e.value), digits.of_gaps(e.gap))
+        for m, e in estimates.items()
     )
     caption = (
         f"{capital(study.headline.label)} on training and on held-out rows. The gap is how much "
@@ -171,7 +172,9 @@ def _decomposition(study: Study) -> list[Block]:
     elif gain.is_clear:
         learning += ", a gain too small to matter." if gain.value > 0 else ", a clear loss."
     else:
-        learning += f". No gain is detectable: the wedge spans {digits.span(gain.low, gain.high)}."
+        learning += (
+            f". No gain is detectable: the wedge spans {digits.of_gaps.span(gain.low, gain.high)}."
+        )
     ticks = tuple((rows, f"{rows:,.0f}") for rows in (first.half_rows, first.whole_rows))
     guide = None
     if not study.skills[best].is_win:

@@ -8,13 +8,10 @@ from cvreport.findings.score_rules import overfits, way_to_skill
 from cvreport.report.sections.common import digits_of
 from cvreport.words import code
 
-_MAY_FLATTER = ("target-leak", "hidden-time", "hidden-group", "too-good")
-
 
 def open_question(judgement: Judgement) -> Finding | None:
     """A warning of a possible leak that the quoted score does not avoid."""
-    unsettled = (f for f in judgement.findings if f.level == "warning" and not f.accepted)
-    return next((finding for finding in unsettled if finding.code in _MAY_FLATTER), None)
+    return next((each for each in judgement.findings if each.effect == "flatters"), None)
 
 
 def next_step(judgement: Judgement) -> str:
@@ -26,6 +23,8 @@ def next_step(judgement: Judgement) -> str:
         return "correct the model that failed, under Findings, and run again."
     if judgement.change and judgement.change.dropped:
         return "find what changed since the earlier run before using this model."
+    if fault := next((each for each in judgement.findings if each.effect == "distorts"), None):
+        return f"settle the {code(fault.code)} finding, and run again. {fault.remedy}"
     if estimate.spread is None or math.isnan(skill.reach):
         return f"test on more {units} before promising this score."
     if not skill.is_win:

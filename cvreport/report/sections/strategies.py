@@ -111,7 +111,7 @@ def _comment(study: Study, scheme: Scheme) -> str:
             f"{trained} of the table."
         )
     gap = _shown_gap(study, scheme)
-    size = digits.finer(abs(gap))
+    size = digits.finer.of_gaps(abs(gap))
     against = (
         "the same as the reference"
         if size == digits.finer(0)
@@ -166,7 +166,7 @@ def _single_split(study: Study) -> list[Block]:
 
 def _bias_and_variance(study: Study) -> Grid:
     assert study.best
-    metric, digits, table = study.headline, digits_of(study).finer, study.plan.table
+    metric, digits, table = study.headline, digits_of(study).finer.of_gaps, study.plan.table
     diagnosis = study.diagnoses.get(study.best.model)
     rows = []
     for scheme in study.plan.schemes:

@@ -1,0 +1,130 @@
+"""What each boosting library and scikit-learn release needs, beyond the common interface."""
+
+import inspect
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from cvreport.errors import refusal
+
+_BOOSTERS = ("lightgbm", "xgboost", "catboost")
+_L1_RATIOS = {"l1": 1.0, "l2": 0.0}
+
+
+def library_of(cls: type) -> str:
+    """The boosting library that a class comes from, or inherits from."""
+    tops = (base.__module__.partition(".")[0] for base in cls.__mro__)
+    return next((top for top in tops if top in _BOOSTERS), "")
+
+
+def reads_categories(estimator: Any) -> bool:
+    names = (base.__name__ for base in type(estimator).__mro__)
+    return bool(library_of(type(estimator))) or any(
+        name.startswith("HistGradientBoosting") for name in names
+    )
+
+
+def with_nested(estimator: Any) -> Iterator[Any]:
+    """An estimator and all those inside it."""
+    yield estimator
+    for _, inner in _inner(estimator):
+        yield from with_nested(inner)
+
+
+def first_readers(estimator: Any) -> Iterator[Any]:
+    """The estimators that get the columns as they arrive, through any wrappers."""
+    inner = [each for name, each in _inner(estimator) if name != "final_estimator"]
+    if hasattr(estimator, "named_steps"):
+        inner = [each for each in inner if not hasattr(each, "fit_resample")][:1]
+    elif not hasattr(estimator, "predict"):
+        inner = []
+    if not inner:
+        yield estimator
+    for each in inner:
+        yield from first_readers(each)
+
+
+def _inner(estimator: Any) -> Iterator[tuple[str, Any]]:
+    def within(value: Any) -> Iterator[Any]:
+        if isinstance(value, list | tuple):
+            yield from (found for item in value for found in within(item))
+        elif hasattr(value, "fit") and not isinstance(value, type):
+            yield value
+
+    if hasattr(estimator, "named_steps"):  # a subclass may have no `steps` parameter
+        params = {"steps": estimator.steps}
+    else:
+        params = estimator.get_params(deep=False) if hasattr(estimator, "get_params") else {}
+    return ((name, found) for name, value in params.items() for found in within(value))
+
+
+def parameter_names(cls: type) -> list[str] | None:
+    """All the names that a class takes, or None if it takes any."""
+    declared = inspect.signature(cls).parameters.values()
+    if all(each.kind is not each.VAR_KEYWORD for each in declared):
+        return [each.name for each in declared]
+    if library_of(cls) != "lightgbm":
+        return None
+    from lightgbm.basic import _ConfigAliases  # it ignores a name that is not among these
+
+    aliases = _ConfigAliases._get_all_param_aliases().values()
+    return [*inherited_names(cls), *(name for names in aliases for name in names)]
+
+
+def inherited_names(cls: type) -> list[str]:
+    return [name for base in cls.__mro__[:-1] for name in inspect.signature(base).parameters]
+
+
+def limit_threads(estimator: Any, threads: int) -> None:
+    if library_of(type(estimator)) == "catboost":
+        estimator.set_params(thread_count=threads)
+    # To scikit-learn None means "as the caller says"; to the boosting libraries, every core.
+    elif hasattr(estimator, "n_jobs") and (
+        estimator.n_jobs or not type(estimator).__module__.startswith(("sklearn", "imblearn"))
+    ):
+        estimator.n_jobs = threads
+        for alias in {"num_threads", "num_thread", "nthread", "nthreads"} & vars(estimator).keys():
+            estimator.set_params(**{alias: threads})
+
+
+def set_defaults(estimator: Any, seed: int) -> None:
+    """The spec's seed, and no files left behind."""
+    if library_of(type(estimator)) == "catboost":
+        given = estimator.get_params()
+        if not given.keys() & {"random_seed", "random_state"}:
+            estimator.set_params(random_seed=seed)
+        if not given.keys() & {"allow_writing_files", "train_dir"}:
+            estimator.set_params(allow_writing_files=False)
+    elif getattr(estimator, "random_state", 0) is None:
+        estimator.random_state = seed
+
+
+def announce_categories(estimator: Any, columns: tuple[str, ...]) -> None:
+    library = library_of(type(estimator))
+    if library == "xgboost":
+        estimator.set_params(enable_categorical=True)
+    elif library == "catboost" and "cat_features" not in (given := estimator.get_params()):
+        texts = given.get("text_features", ())
+        estimator.set_params(cat_features=tuple(name for name in columns if name not in texts))
+
+
+def logistic_params(cls: type, given: Mapping[str, Any]) -> dict[str, Any]:
+    """`C` or `alpha`, and `penalty` or `l1_ratio`, as the installed scikit-learn spells them."""
+    params, known = dict(given), inspect.signature(cls).parameters
+    if {"C", "alpha"} <= params.keys():
+        raise refusal("`alpha` is 1 / `C`. Give only one of them.", "params", "alpha")
+    if "penalty" in known and known["penalty"].default == "l2":
+        if params.get("l1_ratio") and "penalty" not in params:
+            params["penalty"] = "elasticnet"
+    elif params.get("penalty", "") in (*_L1_RATIOS, "elasticnet", None):
+        if (penalty := params.pop("penalty")) is None:
+            params.pop("alpha", None)
+            params["C"] = math.inf
+        elif penalty in _L1_RATIOS:
+            params["l1_ratio"] = _L1_RATIOS[penalty]
+    wanted, other = ("alpha", "C") if "alpha" in known else ("C", "alpha")
+    value = params.get(other)
+    if isinstance(value, int | float) and (value > 0 or (value == 0 and other == "alpha")):
+        params[wanted] = 1 / params.pop(other) if value else math.inf
+        params.pop(other, None)
+    return params
