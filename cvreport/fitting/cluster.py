@@ -144,7 +144,7 @@ class _Cluster:
             self._parcel = client.submit(bytes, parcel, key=f"parcel-{uuid.uuid4().hex}")
         self._unpacked: dict[str, Any] = {}
         self._threads: dict[str, int] = {}
-        self._asked, self._had_workers = 0.0, time.monotonic()
+        self._asked, self._empty_polls = 0.0, 0
 
     def workers(self) -> set[str]:
         if time.monotonic() - self._asked > TICK_SECONDS:
@@ -153,9 +153,9 @@ class _Cluster:
             except Exception as error:
                 raise self._silent(error) from None
             self._asked = time.monotonic()
-            if self._threads:
-                self._had_workers = self._asked
-            elif self._asked - self._had_workers > _NO_WORKERS_SECONDS:
+            # Counted, not timed, so that a machine which was asleep does not give up on waking.
+            self._empty_polls = 0 if self._threads else self._empty_polls + 1
+            if self._empty_polls * TICK_SECONDS > _NO_WORKERS_SECONDS:
                 raise refusal(
                     f"{self._name} has had no workers for {_NO_WORKERS_SECONDS} s. "
                     "Start some, and if others died, see their logs for the cause."

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import sklearn
 
 from cvreport.fitting.libraries import with_nested
 from cvreport.fitting.recipe import Recipe
@@ -98,7 +99,7 @@ def _environment() -> list[Any]:
         for pattern in ("*.dist-info/METADATA", "*.egg-info/PKG-INFO")
         for file in sorted(Path(folder).glob(pattern))
     ]
-    return [sys.version, *map(library_version, CORE_LIBRARIES), *stamps]
+    return [sys.version, sklearn.get_config(), *map(library_version, CORE_LIBRARIES), *stamps]
 
 
 def recipe_modules(recipe: Recipe) -> set[str]:

@@ -42,7 +42,8 @@ def read_target(column: pd.Series, options: DatasetOptions, hint: TaskHint) -> T
         raise refusal(f"{name} has one value, so there is nothing to predict.", "dataset", "target")
     most_classes = 2 if hint.leans_to_regression else _MOST_NUMERIC_CLASSES
     looks_numeric = not is_text(column) and distinct > max(2, min(most_classes, len(column) / 2))
-    task = options.task or hint.task or (None if is_text(column) else hint.scored_as)
+    could_be_either = not is_text(column) and distinct <= min(limits.CLASSES, len(column) / 2)
+    task = options.task or hint.task or (hint.scored_as if could_be_either else None)
     task = task or ("regression" if looks_numeric else "classification")
     if task == "classification":
         return _classes(column, options)
