@@ -6,6 +6,8 @@ from typing import SupportsFloat
 
 from cvreport.stats.estimates import Estimate
 
+_MOST_ROUNDING = 0.1
+
 
 @dataclass(frozen=True)
 class Digits:
@@ -33,12 +35,13 @@ class Digits:
         return Digits(self.places + 1, self.scale)
 
     def __call__(self, value: float) -> str:
-        """A score. One far from the rest keeps digits of its own, and never reads as perfect."""
+        """A score. One far from the rest keeps digits of its own."""
         places = self.places
-        if self.scale in ("loss", "unbounded") and 10.0 ** -(places + 9) < abs(value) < math.inf:
-            places = max(places, 1 - math.floor(math.log10(abs(value))))
-        while self.scale == "share" and places < 4 and value < round(value, places) == 1:
-            places += 1
+        is_sized = (
+            self.scale in ("loss", "unbounded") and 10.0 ** -(places + 9) < abs(value) < 1e300
+        )
+        if is_sized and abs(round(value, places) / value - 1) > _MOST_ROUNDING:
+            places = 1 - math.floor(math.log10(abs(value)))
         if not math.isfinite(value):
             return "n/a"
         if places > 8 or abs(value) >= 1e12:

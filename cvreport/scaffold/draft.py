@@ -42,17 +42,17 @@ class Draft:
                 lines += textwrap.wrap(
                     one_line(reason), 96, initial_indent="  # ", subsequent_indent="  # "
                 )
-            value = self.dataset[key]
-            shown = (
-                f"[{', '.join(map(yaml_word, value))}]"
-                if isinstance(value, list)
-                else yaml_word(value)
-            )
-            lines.append(f"  {key}: {shown}")
+            lines.append(f"  {key}: {_flow(self.dataset[key])}")
         lines += [f"  # {offer}" for offer in self.offers]
         lines += ["models:  # the baseline is always added", *(f"  - {m}" for m in _models(table))]
         lines += ["strategies:", *(f"  - {strategy}" for strategy in _strategies(table))]
         return "\n".join([*lines, "# new_rows: 500  # the size of the client's test", ""])
+
+
+def _flow(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{yaml_word(key)}: {_flow(each)}' for key, each in value.items())}}}"
+    return f"[{', '.join(map(_flow, value))}]" if isinstance(value, list) else yaml_word(value)
 
 
 def _models(table: Table) -> list[str]:

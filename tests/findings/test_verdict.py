@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -221,7 +222,8 @@ def test_a_small_error_beside_large_ones_keeps_its_digits():
     result = run(table, "tree", ["group_kfold", "kfold"], {"group": "g"})
     small = entry(result, "tree", "kfold")["metrics"]["mae"]["estimate"]
     result.save("out")
-    assert f"MAE {float(f'{small:.2g}'):,.0f}, against" in Path("out/report.md").read_text("utf-8")
+    shown = re.search(r"MAE ([\d,]+), against", Path("out/report.md").read_text("utf-8"))[1]
+    assert int(shown.replace(",", "")) == pytest.approx(small, rel=0.1)
 
 
 def test_the_next_step_follows_the_finding_that_spoils_the_score():

@@ -69,3 +69,12 @@ def test_an_example_is_copied_with_its_data():
     cli("init", "--example", "penguins30")
     assert "to be quoted" in cli("check", "penguins30.yaml").stdout
     assert "never overwrites" in cli("init", "--example", "penguins30", expect=2).stderr
+
+
+def test_init_takes_missing_by_column_as_the_refusal_advises():
+    table = mixed_table().astype({"count": object})
+    table.loc[7, "count"] = "red"
+    table.to_csv("data.csv", index=False)
+    assert "{count: [red]}" in cli("init", "data.csv", "--target", "y", expect=2).stderr
+    cli("init", "data.csv", "--target", "y", "--set", "missing={count: [red]}")
+    assert "1 in `count`" in cli("check", "data.yaml").stdout
