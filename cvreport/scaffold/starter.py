@@ -10,6 +10,7 @@ from cvreport.errors import Problem, Refused
 from cvreport.scaffold.draft import LIST_KEYS, Draft
 from cvreport.scaffold.examples import refuse_existing, write_new
 from cvreport.scaffold.proposals import propose_roles
+from cvreport.spec.document import Document
 
 
 def write_spec(data: Path, target: str, out: Path | None, settings: Sequence[str]) -> Path:
@@ -28,12 +29,11 @@ def write_spec(data: Path, target: str, out: Path | None, settings: Sequence[str
 def _parsed(settings: Sequence[str]) -> dict[str, Any]:
     parsed: dict[str, Any] = {}
     for key, _, value in (setting.partition("=") for setting in settings):
-        values: list[Any] = value.strip("[]").split(",") if key == "columns" else [value]
+        values: list[Any] = value.split(",") if key == "columns" else [value]
         if key == "missing" and value.startswith("{"):  # by column, as a refusal advises
             (document := Document("--set")).read(value)
             values = [document.values]
-        is_list = key in (*LIST_KEYS, "columns")
-        parsed[key] = [*parsed.get(key, []), *values] if is_list else value
+        parsed[key] = [*parsed.get(key, []), *values] if key in LIST_KEYS else value
     return parsed
 
 
