@@ -12,16 +12,16 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from cvreport.build import planned
-from cvreport.findings.judgement import judge
+from cvreport.api import planned
+from cvreport.blocks.charts.paint import paint
+from cvreport.data.options import DatasetOptions
+from cvreport.data.reading.reader import read_sheet
 from cvreport.fitting.dispatch import Runtime
 from cvreport.fitting.engine import predict
-from cvreport.report.charts.paint import paint
 from cvreport.report.compose import compose
 from cvreport.spec.loader import load_spec
-from cvreport.stats.study import measure
-from cvreport.table.options import DatasetOptions
-from cvreport.table.reading.reader import read_sheet
+from cvreport.stats.scores import measure
+from cvreport.verdict.assessment import judge
 
 USUAL = {"rows": 5000, "columns": 20, "classes": 3, "splits": 5}
 
@@ -74,7 +74,7 @@ def time_features(rows, columns, classes, splits):
         plan = timed("API: read, split, leak checks", stack.enter_context, planned(load_spec(spec)))
         runtime = Runtime(cache=False)
         said = timed(
-            "API: fit", predict, plan.workshop(), plan.requests(), plan.column_digests, runtime
+            "API: fit", predict, plan.runner(), plan.requests(), plan.column_digests, runtime
         )[0]
         judgement = timed("API: intervals, findings", lambda: judge(measure(plan, said)))
         timed(
@@ -85,7 +85,7 @@ def time_features(rows, columns, classes, splits):
         timed(
             "API: tune 3 settings",
             predict,
-            plan.workshop(),
+            plan.runner(),
             plan.requests(),
             plan.column_digests,
             runtime,

@@ -6,12 +6,23 @@ from typing import TYPE_CHECKING, Any
 from cvreport.version import __version__
 
 if TYPE_CHECKING:
-    from cvreport.build import run
+    from cvreport.api import evaluate, run
     from cvreport.errors import Refused
     from cvreport.result import Result
+    from cvreport.shipping.model import Model
 
-__all__ = ["Refused", "Result", "__version__", "run"]
-_HOMES = {"run": "build", "Result": "result", "Refused": "errors"}
+__all__ = ["Model", "Refused", "Result", "__version__", "evaluate", "run"]
+_HOMES = {
+    "evaluate": "api",
+    "run": "api",
+    "Result": "result",
+    "Model": "shipping.model",
+    "Refused": "errors",
+}
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

@@ -69,24 +69,25 @@ def build(
     ] = None,
 ) -> None:
     """Run every strategy and write the report."""
-    from cvreport.report.charts.paint import painters
+    from cvreport.blocks.charts.paint import render_pool
     from cvreport.report.folder import ALWAYS_WRITTEN, check_folder
     from cvreport.spec.loader import load_spec
 
     source, folder = load_spec(spec), out or Path("reports", spec.stem)
     extras = {"report.eml": email, "junit.xml": junit, "predictions.csv": predictions}
     check_folder(folder, [*ALWAYS_WRITTEN, *filter(extras.get, extras)], source.files)
-    with painters(min(jobs or 2, 2)) as painter:
-        from cvreport.build import carry_out, planned
+    with render_pool(min(jobs or 2, 2)) as renderer:
+        from cvreport.api import carry_out
         from cvreport.fitting.dispatch import Runtime
         from cvreport.fitting.display import listener
         from cvreport.report.text import as_text, digest_blocks
+        from cvreport.spec.plan import planned
 
         _imports_done()
         with planned(source) as plan:
             result = carry_out(plan, Runtime(jobs, not no_cache, scheduler, listener()), against)
         page = result.save(
-            folder, email=email, junit=junit, predictions=predictions, painter=painter
+            folder, email=email, junit=junit, predictions=predictions, renderer=renderer
         )
     print(f"\n{result.report.title}\n\n{as_text(digest_blocks(result.report))}\nWrote {page}")
     raise typer.Exit(0 if result.ok else 1)
@@ -98,13 +99,13 @@ def check(spec: SpecFile) -> None:
     from cvreport.spec.loader import load_spec
 
     source = load_spec(spec)
-    from cvreport.build import planned
+    from cvreport.spec.plan import planned
     from cvreport.terminal import plan_text
 
     _imports_done()
     with planned(source) as plan:
         print(plan_text(plan))
-    raise typer.Exit(plan.has_critical_finding)
+    raise typer.Exit(plan.audit.is_critical)
 
 
 @app.command()
@@ -157,25 +158,27 @@ def fit(
     from cvreport.spec.loader import load_spec
 
     source, out = load_spec(spec), out or Path(f"{spec.stem}.joblib")
-    from cvreport.build import carry_out, planned
-    from cvreport.final import check_request, final_verdict, save_final_model
+    from cvreport.api import carry_out
     from cvreport.fitting.dispatch import Runtime
     from cvreport.fitting.display import listener
+    from cvreport.shipping.final import check_request, final_verdict, save_final_model
+    from cvreport.spec.plan import planned
     from cvreport.terminal import other_model
 
     _imports_done()
     with planned(source) as plan:
         check_request(plan, model, out)
         result = carry_out(plan, Runtime(jobs, not no_cache, listener=listener()))
-        verdict, gates = final_verdict(result.judgement, model)
+        verdict, gates = final_verdict(plan, result.assessment, model)
         assert verdict.model
-        save_final_model(result.judgement.study.plan, verdict.model, out, jobs)
-    is_quoted = verdict.model == result.judgement.verdict.model
-    print(repr(result) if is_quoted else displayed(other_model(result.judgement, verdict)))
+        save_final_model(plan, result.assessment.scores, verdict.model, out, jobs)
+    rows = count(len(plan.design.table), "row")
+    is_quoted = verdict.model == result.assessment.verdict.model
+    print(repr(result) if is_quoted else displayed(other_model(result.assessment, verdict)))
     print()
     print(
         displayed(
-            f"Trained {code(verdict.model)} on {count(len(plan.table), 'row')}, and wrote {out}"
+            f"Trained {code(verdict.model)} on {rows}, and wrote {out}"
         )
     )
     missed = [gate for gate in gates if not gate.passed]
@@ -189,7 +192,7 @@ def schema() -> None:
     """Print the spec's JSON Schema, for editors."""
     import json
 
-    from cvreport.editor import editor_schema
+    from cvreport.spec.editor import editor_schema
 
     print(json.dumps(editor_schema(), indent=2))
 
@@ -200,12 +203,14 @@ def _imports_done() -> None:
 
 
 class _Pipe(io.FileIO):
-    """A reader that has left, as `head` does, changes neither the report nor the exit code."""
+    """A reader that has left, or a full disk, changes neither the report nor the exit code."""
 
     def write(self, data: Any, /) -> int:
         try:
             return super().write(data)
-        except BrokenPipeError:
+        except OSError as error:
+            if self.fileno() == 1 and not isinstance(error, BrokenPipeError):
+                print(f"Some output is lost: {error.strerror}.", file=sys.stderr)
             return len(data)
 
 

@@ -20,7 +20,10 @@ class Problem:
 
 
 class Refused(Exception):
-    """The input cannot be used. Nothing was written."""
+    """The input cannot be used, and nothing was written.
+
+    `problems` holds each fault, with its `message`, the spec `key` at fault, and `where` it stands.
+    """
 
     def __init__(self, *problems: Problem) -> None:
         super().__init__(*problems)

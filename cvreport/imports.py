@@ -1,4 +1,4 @@
-"""Classes that a spec names by import path. Nothing but a checked class is ever called."""
+"""What a spec names by import path. Only a checked class or the user's own code is called."""
 
 import functools
 import importlib
@@ -6,10 +6,10 @@ import inspect
 import os
 import site
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from cvreport.errors import Problems, refusal
 from cvreport.words import code, listing, one_line, suggestion
@@ -27,22 +27,20 @@ _PACKAGES = {
 _PACKAGES["imblearn"] = "imbalanced-learn"
 _EXPERIMENTAL = {"IterativeImputer": "iterative_imputer", "Halving": "halving_search_cv"}
 _folder = Path()
-_ours_to_forget: list[str] = []
 
 
 @contextmanager
 def modules_beside(folder: Path) -> Iterator[None]:
-    """Let the spec name Python files in its folder, always as they are on disk now."""
+    """Let the spec name modules in its folder, as they are on disk now. Then forget them."""
     global _folder
-    for name in _ours_to_forget:
-        sys.modules.pop(name, None)
-    loaded_before, writes_bytecode, _folder = set(sys.modules), sys.dont_write_bytecode, folder
+    loaded, writes_bytecode, _folder = set(sys.modules), sys.dont_write_bytecode, folder
     sys.path.append(str(folder))  # last, so that a stray `random.py` shadows nothing
     importlib.invalidate_caches()
     try:
         yield
     finally:
-        _ours_to_forget[:] = set(own_modules()) - loaded_before
+        for name in set(own_modules()) - loaded:
+            del sys.modules[name]
         del sys.path[len(sys.path) - 1 - sys.path[::-1].index(str(folder))]
         sys.dont_write_bytecode = writes_bytecode
 
@@ -96,9 +94,42 @@ def portable(value: object) -> bytes:
 
 
 def load_class(path: str, *roles: Role) -> type:
+    found = load(path, f"{listing(roles, 'or')} class", lambda found: _is_class_for(found, roles))
+    return cast(type, found)
+
+
+def _is_class_for(found: Any, roles: Sequence[Role]) -> bool:
+    wanted = (methods for role in roles for methods in _METHODS[role])
+    return inspect.isclass(found) and any(all(hasattr(found, m) for m in ms) for ms in wanted)
+
+
+def load_estimator(path: str) -> Any:
+    """An estimator class, or from a module beside the spec an estimator or a function."""
+
+    def suits(found: Any) -> bool:
+        if inspect.isclass(found) or path.rpartition(".")[0] not in own_modules():
+            return _is_class_for(found, ["an estimator"])
+        return hasattr(found, "fit") or (inspect.isfunction(found) and _is_own(found))
+
+    return load(path, "an estimator class, or an estimator or a function of your own", suits)
+
+
+def load_scorer(path: str) -> Any:
+    def suits(found: Any) -> bool:
+        is_known = _is_own(found) or getattr(found, "__module__", "").startswith("sklearn.metrics")
+        return callable(found) and not inspect.isclass(found) and is_known
+
+    return load(path, "a scorer or a function of your own", suits)
+
+
+def _is_own(found: Any) -> bool:
+    return getattr(found, "__module__", None) in own_modules()
+
+
+def load(path: str, wanted: str, suits: Callable[[Any], bool]) -> Any:
     module_name, _, class_name = path.rpartition(".")
     top, *inner = module_name.split(".")
-    only = f"A spec can only name {listing(roles, 'or')} class."
+    only = f"A spec can only name {wanted}."
     if not all(part.isidentifier() for part in path.split(".")):
         raise refusal(f"{code(path)} is not an import path such as `sklearn.svm.SVC`.", "type")
     if top in sys.stdlib_module_names or "__main__" in inner:
@@ -113,14 +144,10 @@ def load_class(path: str, *roles: Role) -> type:
             importlib.import_module(f"sklearn.experimental.enable_{switch}")
     found = getattr(module, class_name, None)
     if found is None:
-        classes = [name for name, value in vars(module).items() if inspect.isclass(value)]
+        classes = [name for name, value in vars(module).items() if suits(value)]
         hint = suggestion(class_name, classes) if classes else only
         raise refusal(f"{code(module_name)} has no {code(class_name)}. {hint}", "type")
-    if not inspect.isclass(found) or not any(
-        all(hasattr(found, method) for method in methods)
-        for role in roles
-        for methods in _METHODS[role]
-    ):
+    if not suits(found):
         raise refusal(f"{code(path)} cannot be used here. {only}", "type")
     return found
 
@@ -148,6 +175,12 @@ def _import(name: str) -> Any:
         raise refusal(message, "type") from None
     except (Exception, SystemExit) as error:
         raise refusal(f"importing {code(name)} failed: {described(error)}", "type") from None
+
+
+def declared_parameters(cls: type) -> list[str] | None:
+    """None for a class that takes any."""
+    declared = inspect.signature(cls).parameters
+    return None if any(each.kind is each.VAR_KEYWORD for each in declared.values()) else [*declared]
 
 
 def construct(cls: type, params: Mapping[str, Any], known: Sequence[str] | None = None) -> Any:

@@ -1,28 +1,27 @@
-"""What `cvreport.run` returns."""
+"""What `evaluate` and `run` return."""
 
 import html
 import json
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from cvreport.findings.judgement import Judgement
-from cvreport.fitting.engine import FitCount
+from cvreport.blocks.blocks import Report
+from cvreport.blocks.charts.paint import Order, Renderer, paint
 from cvreport.report import pages, sheets
-from cvreport.report.blocks import Report
-from cvreport.report.charts.paint import Order, Painter, paint
 from cvreport.report.compose import compose
 from cvreport.report.folder import publish
 from cvreport.report.junit import junit as junit_file
+from cvreport.report.origin import Origin
 from cvreport.report.results import results
 from cvreport.report.sections.summary import headline
 from cvreport.report.text import as_text
+from cvreport.verdict.assessment import Assessment
 
 
 def _paint_here(orders: Sequence[Order]) -> Iterable[bytes]:
@@ -31,38 +30,37 @@ def _paint_here(orders: Sequence[Order]) -> Iterable[bytes]:
 
 @dataclass(frozen=True, repr=False)
 class Result:
-    judgement: Judgement
-    started: datetime
-    seconds: float
-    fits: FitCount
+    """The verdict and the report of one run.
+
+    It prints as the verdict, shows the whole report in a notebook, and can be pickled. A pickle
+    holds the table, and is for this version of cvreport only; `results.json` is for keeping.
+    """
+
+    assessment: Assessment
+    origin: Origin
 
     @property
     def ok(self) -> bool:
-        """Whether `cvreport build` would exit 0."""
-        return self.judgement.all_well
+        """Whether a score can be quoted, every gate passed and no fit failed: exit code 0."""
+        return self.assessment.ok
 
     def to_dict(self) -> dict[str, Any]:
-        """The content of `results.json`."""
-        run = {
-            "date": self.started.isoformat(timespec="seconds"),
-            "seconds": round(self.seconds, 2),
-            "fits": self.fits.total,
-            "cached_fits": self.fits.cached,
-        }
-        return results(self.judgement, run)
+        """The content of `results.json`. The number to quote is under `"verdict"`."""
+        return results(self.assessment, self.origin)
 
     @cached_property
     def folds(self) -> pd.DataFrame:
-        """The content of `folds.csv`."""
-        return sheets.folds_frame(self.judgement.study)
+        """The content of `folds.csv`: a row for each strategy, model, split and metric.
+
+        The columns `train` and `test` hold the scores. cvreport's own metrics give errors as
+        positive numbers, and a scorer keeps its sign.
+        """
+        return sheets.folds_frame(self.assessment.scores)
 
     @cached_property
     def report(self) -> Report:
-        stamp = (
-            f"Run on {self.started:%Y-%m-%d at %H:%M} UTC, in {self.seconds:,.1f} s, with "
-            f"{self.fits.cached:,} of {self.fits.total:,} fits from the cache."
-        )
-        return compose(self.judgement, stamp)
+        """The report as blocks, before any format."""
+        return compose(self.assessment, self.origin)
 
     def save(
         self,
@@ -71,20 +69,40 @@ class Result:
         email: bool = False,
         junit: bool = False,
         predictions: bool = False,
-        painter: Painter = _paint_here,
+        renderer: Renderer = _paint_here,
     ) -> Path:
-        """Write the report's files, and return the path of `report.html`."""
-        report, study = self.report, self.judgement.study
-        images = self._images(painter)
+        """Write the report's files, all or none, over nothing but an earlier report.
+
+        Parameters
+        ----------
+        folder : path
+            Gets `report.html`, `report.md`, `figures/`, `results.json` and `folds.csv`.
+        email, junit, predictions : bool, default False
+            Also write an unsent `report.eml`, `junit.xml` or `predictions.csv`.
+        renderer : callable, optional
+            Draws the charts. The command line passes a pool of processes.
+
+        Returns
+        -------
+        Path
+            Of `report.html`.
+
+        Raises
+        ------
+        Refused
+            If a file of someone else's is in the way, or the folder cannot be written.
+        """
+        report, scores = self.report, self.assessment.scores
+        images = self._images(renderer)
         page = pages.html_page(report, images)
         files: dict[str, Iterable[bytes]] = {
             f"figures/{name}.svg": [image] for name, image in images.items()
         }
-        files["folds.csv"] = sheets.folds_csv(study)
+        files["folds.csv"] = sheets.folds_csv(scores)
         if predictions:
-            files["predictions.csv"] = sheets.predictions_csv(study)
+            files["predictions.csv"] = sheets.predictions_csv(scores)
         if junit:
-            files["junit.xml"] = [junit_file(self.judgement, report.title)]
+            files["junit.xml"] = [junit_file(self.assessment, report.title)]
         if email:
             from cvreport.report.mail import draft
 
@@ -93,16 +111,16 @@ class Result:
         files["results.json"] = [f"{data}\n".encode()]
         files["report.md"] = [pages.render("report.md", report).encode()]
         files["report.html"] = [page.encode()]
-        publish(Path(folder), files, study.plan.source.files)
+        publish(Path(folder), files, self.origin.files)
         return Path(folder) / "report.html"
 
-    def _images(self, painter: Painter) -> dict[str, bytes]:
+    def _images(self, renderer: Renderer) -> dict[str, bytes]:
         figures = self.report.figures
-        painted = painter([(figure.chart, "svg") for figure in figures])
+        painted = renderer([(figure.chart, "svg") for figure in figures])
         return {figure.name: image for figure, image in zip(figures, painted, strict=True)}
 
     def __repr__(self) -> str:
-        return as_text([headline(self.judgement)]).strip()
+        return as_text([headline(self.assessment)]).strip()
 
     def _repr_html_(self) -> str:
         # A frame keeps the report's styles out of the notebook's.

@@ -10,13 +10,13 @@ import pandas as pd
 
 import cvreport
 from cvreport import limits
-from cvreport.fitting.models import MODEL_TYPES
-from cvreport.fitting.options import ModelOptions, StepOptions
+from cvreport.data.options import DatasetOptions
+from cvreport.fitting.presets import MODEL_TYPES
 from cvreport.metrics.catalog import METRICS
+from cvreport.spec.models import ModelOptions, StepOptions
 from cvreport.spec.schema import Bound, Gates, Spec
 from cvreport.splits.catalog import STRATEGIES
 from cvreport.splits.given import OwnSplitter
-from cvreport.table.options import DatasetOptions
 
 DOCS = Path(__file__).parent
 INTRODUCTION = """\

@@ -14,8 +14,8 @@ import yaml
 from helpers import ROOT
 
 import cvreport
-from cvreport.findings.judgement import FINDING_CODES
 from cvreport.scaffold.examples import copy_example
+from cvreport.verdict.assessment import FINDING_CODES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

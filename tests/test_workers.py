@@ -31,7 +31,7 @@ with Pool(2, work) as pool:
 AFTER_OPENMP = """
 import multiprocessing, os, signal, sys
 import numpy as np, pandas as pd, lightgbm
-import cvreport.build
+import cvreport.api
 
 def state():
     handlers = [signal.getsignal(each) for each in signal.Signals]

@@ -1,1 +1,1 @@
-"""From models and splits to held-out predictions."""
+"""From estimator objects and splits to held-out predictions."""

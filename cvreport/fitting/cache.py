@@ -9,17 +9,17 @@ import uuid
 import zlib
 from dataclasses import astuple
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from platformdirs import user_cache_path
 
-from cvreport.fitting.failures import Failure
-from cvreport.fitting.predictions import Predictions
-from cvreport.metrics.metric import Outputs
+from cvreport.evaluation import Failure, HeldOut
+from cvreport.fitting.runner import Answer, Job
+from cvreport.metrics.metric import Prediction
 
 _DEFAULT_MEGABYTES = 1000
 _BLOCK = 4096
+_TEST = -1  # beside the splits whose training rows were predicted
 _OUR_FILE = re.compile(r"[0-9a-f]{32}\.(fold|part)")
 
 
@@ -32,42 +32,48 @@ class Cache:
         self._cap = (int(megabytes) if megabytes.isdecimal() else _DEFAULT_MEGABYTES) * 10**6
         self._written = 0
 
-    def get(self, key: str) -> Predictions | None:
+    def get(self, key: str, job: Job) -> Answer | None:
         file = self._folder / f"{key}.fold"
         try:
             stored = file.read_bytes()
             os.utime(file)
         except OSError:
             return None
-        if stored[:4] != _checksum(key, stored[4:]):
+        if stored[:4] != _checksum(key, memoryview(stored)[4:]):
             return None
-        stream = io.BytesIO(stored[4:])
-        present, warnings = json.loads(stream.readline())
-        arrays: list[Any] = [np.load(stream, allow_pickle=False) if p else None for p in present]
+        stream = io.BytesIO(stored)
+        stream.seek(4)
+        outputs, warnings = json.loads(stream.readline())
+        chosen, inner_scores, exact = (np.load(stream) for _ in range(3))
+        predicted = {
+            int(split): Prediction(**{name: np.load(stream) for name in names})
+            for split, names in outputs.items()
+        }
         raised = {Failure(*fields): fits for *fields, fits in warnings}
-        return Predictions(Outputs(*arrays[:3]), *arrays[3:7], warnings=raised)  # type: ignore[misc]
-
-    def put(self, key: str, done: Predictions) -> None:
-        said = done.said
-        arrays = (
-            said.value,
-            said.proba,
-            said.decision,
-            done.train_scores,
-            done.chosen,
-            done.inner_scores,
-            done.exact,
+        held_out = HeldOut(
+            job.splits, predicted.pop(_TEST), chosen, inner_scores, exact, {}, raised
         )
-        stream, raised = io.BytesIO(), [[*astuple(each), n] for each, n in done.warnings.items()]
-        stream.write(json.dumps([[a is not None for a in arrays], raised]).encode() + b"\n")
-        for array in arrays:
-            if array is not None:
-                np.save(stream, array, allow_pickle=False)
-        body, draft = stream.getvalue(), self._folder / f"{uuid.uuid4().hex}.part"
+        is_enough = predicted.keys() >= set(np.flatnonzero(job.predict_training))
+        return Answer(held_out, predicted) if is_enough else None
+
+    def put(self, key: str, answer: Answer) -> None:
+        done, stream = answer.held_out, io.BytesIO()
+        outputs = {
+            split: {name: array for name, array in vars(each).items() if array is not None}
+            for split, each in {_TEST: done.predicted, **answer.on_training}.items()
+        }
+        names = {split: list(arrays) for split, arrays in outputs.items()}
+        raised = [[*astuple(each), fits] for each, fits in done.warnings.items()]
+        stream.write(json.dumps([names, raised]).encode() + b"\n")
+        arrays = (array for each in outputs.values() for array in each.values())
+        for array in (done.chosen, done.inner_scores, done.exact, *arrays):
+            np.save(stream, array, allow_pickle=False)
+        body, draft = stream.getbuffer(), self._folder / f"{uuid.uuid4().hex}.part"
         with contextlib.suppress(OSError):
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             try:
-                draft.write_bytes(_checksum(key, body) + body)
+                with draft.open("wb") as file:
+                    file.writelines([_checksum(key, body), body])
                 draft.replace(self._folder / f"{key}.fold")
             finally:
                 draft.unlink(missing_ok=True)
@@ -88,5 +94,5 @@ class Cache:
                     Path(entry).unlink(missing_ok=True)
 
 
-def _checksum(key: str, body: bytes) -> bytes:
+def _checksum(key: str, body: memoryview) -> bytes:
     return zlib.crc32(body, zlib.crc32(key.encode())).to_bytes(4)

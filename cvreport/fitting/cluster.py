@@ -17,8 +17,7 @@ from typing import Any
 
 from cvreport.errors import Refused, refusal
 from cvreport.fitting.parcel import pack
-from cvreport.fitting.predictions import Predictions
-from cvreport.fitting.workshop import Job, Workshop
+from cvreport.fitting.runner import Answer, FoldRunner, Job
 from cvreport.imports import described
 from cvreport.words import code
 from cvreport.workers import TICK_SECONDS, Died
@@ -29,15 +28,15 @@ _BATCH_SECONDS = 0.1
 
 def run_on_cluster(
     address: str,
-    workshop: Workshop,
+    runner: FoldRunner,
     jobs: Sequence[Job],
     dropped: Collection[int],
     tick: Callable[[Collection[int]], None],
     notice: Callable[[str], None],
-) -> Iterator[tuple[int, Predictions | Died]]:
+) -> Iterator[tuple[int, Answer | Died]]:
     """As `Pool.run`, except that a job whose worker dies gets a second try."""
     try:
-        parcel = pack(workshop, for_other_machines=True)
+        parcel = pack(runner, for_other_machines=True)
     except Exception as error:
         raise refusal(
             f"the models cannot be pickled for the cluster ({described(error)}). "
@@ -45,8 +44,8 @@ def run_on_cluster(
         ) from None
     with _connect(address) as client:
         cluster = _Cluster(client, address, parcel, notice)
-        queue = _Queue([job.recipe for job in jobs])
-        busy: dict[str, tuple[list[int], Future[list[Predictions]]]] = {}
+        queue = _Queue([job.learner for job in jobs])
+        busy: dict[str, tuple[list[int], Future[list[Answer]]]] = {}
         while queue or any(batch[0] not in dropped for batch, _ in busy.values()):
             workers = cluster.workers()
             for worker, (batch, future) in list(busy.items()):
@@ -162,7 +161,7 @@ class _Cluster:
                 )
         return set(self._threads)
 
-    def submit(self, worker: str, jobs: list[Job]) -> Future[list[Predictions]]:
+    def submit(self, worker: str, jobs: list[Job]) -> Future[list[Answer]]:
         if self._threads[worker] > 1 and not self._unpacked:
             self._notice("Each Dask worker fits on one thread. Start them with `--nthreads 1`.")
         try:
@@ -181,7 +180,7 @@ class _Cluster:
 
         return asyncio.run_coroutine_threadsafe(fetch(), self._client.loop.asyncio_loop)
 
-    def answers(self, worker: str, future: Future[list[Predictions]]) -> list[Predictions] | None:
+    def answers(self, worker: str, future: Future[list[Answer]]) -> list[Answer] | None:
         """None if the worker died."""
         from distributed import KilledWorker
 

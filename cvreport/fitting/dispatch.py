@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 
 from cvreport.fitting.cluster import run_on_cluster
 from cvreport.fitting.parcel import pack
-from cvreport.fitting.predictions import Predictions
 from cvreport.fitting.progress import Listener, Tracker
-from cvreport.fitting.workshop import Job, Workshop
+from cvreport.fitting.runner import Answer, FoldRunner, Job
 from cvreport.imports import described
 from cvreport.processes import starts_quickly
 from cvreport.workers import Died, Pool, cores
@@ -32,21 +31,21 @@ class Runtime:
 
 
 def run_jobs(
-    workshop: Workshop, jobs: list[Job], seconds: list[float], runtime: Runtime, cached: int
-) -> Generator[tuple[int, Predictions | Died], None, None]:
+    runner: FoldRunner, jobs: list[Job], seconds: list[float], runtime: Runtime, cached: int
+) -> Generator[tuple[int, Answer | Died], None, None]:
     """Each job's position and answer as it ends. `seconds` are the jobs' rough costs."""
-    kinds = [(workshop.recipes[job.recipe].name, job.exact) for job in jobs]
+    kinds = [(runner.learners[job.learner].name, job.exact) for job in jobs]
     tracker = Tracker(runtime.listener, kinds, seconds)
     settled: set[int] = set()
     deaths: Counter[int] = Counter()
-    answers = _run(workshop, jobs, seconds, runtime, settled, tracker)
+    answers = _run(runner, jobs, seconds, runtime, settled, tracker)
     with tracker.running(cached), closing(answers):
         for position, answer in answers:
-            ended, model = {position: answer}, jobs[position].recipe
+            ended, model = {position: answer}, jobs[position].learner
             if isinstance(answer, Died):
                 deaths[model] += answer.workers
                 if deaths[model] >= 2:
-                    ended = {at: _GIVEN_UP for at, job in enumerate(jobs) if job.recipe == model}
+                    ended = {at: _GIVEN_UP for at, job in enumerate(jobs) if job.learner == model}
             for at, outcome in ended.items():
                 if at not in settled:
                     settled.add(at)
@@ -55,31 +54,31 @@ def run_jobs(
 
 
 def _run(
-    workshop: Workshop,
+    runner: FoldRunner,
     jobs: list[Job],
     seconds: list[float],
     runtime: Runtime,
     settled: Collection[int],
     tracker: Tracker,
-) -> Generator[tuple[int, Predictions | Died], None, None]:
+) -> Generator[tuple[int, Answer | Died], None, None]:
     if not jobs:
         return
     notice = runtime.listener.notice
     if runtime.scheduler:
-        yield from run_on_cluster(runtime.scheduler, workshop, jobs, settled, tracker.tick, notice)
+        yield from run_on_cluster(runtime.scheduler, runner, jobs, settled, tracker.tick, notice)
         return
     available = runtime.jobs or cores()
     is_one_long_fit = max(seconds) > max(_LONG_SECONDS, 0.9 * sum(seconds))
     workers = 1 if is_one_long_fit else min(available, len(jobs))
-    workshop.threads = available if is_one_long_fit else 1
+    runner.threads = available if is_one_long_fit else 1
     # Other people's code gets a process of its own, which it may crash.
-    is_trusted = all(workshop.recipes[job.recipe].is_preset for job in jobs)
+    is_trusted = all(runner.learners[job.learner].is_trusted for job in jobs)
     start_up = _FORK_SECONDS if starts_quickly() else _SPAWN_SECONDS
     is_small = is_trusted and (sum(seconds) if workers > 1 else max(seconds)) < start_up
     if not is_small and not multiprocessing.current_process().daemon:  # which may have no children
         with ExitStack() as stack:
             try:
-                pool = stack.enter_context(Pool(workers, workshop, pack=pack, preload=_PRELOAD))
+                pool = stack.enter_context(Pool(workers, runner, pack=pack, preload=_PRELOAD))
                 failure = pool.failure()
             except Exception as error:  # pickling runs the models' code, which may raise anything
                 failure = described(error)
@@ -90,4 +89,4 @@ def _run(
     with tracker.ticking():
         for position, job in enumerate(jobs):
             tracker.tick([position])
-            yield position, workshop(job)
+            yield position, runner(job)

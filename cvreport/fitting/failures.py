@@ -2,14 +2,12 @@
 
 import re
 import traceback
-from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import Literal
 from warnings import WarningMessage
 
+from cvreport.evaluation import Cause, Failure
 from cvreport.imports import described, is_installed
 
-Cause = Literal["negative", "text", "gaps", "sparse", "memory", "unconverged", ""]
 _SIGNS: dict[Cause, str] = {
     "negative": r"negative values in data|must be non-negative",
     "text": r"could not convert string|pandas dtypes must be|to float",
@@ -22,13 +20,6 @@ _SIGNS: dict[Cause, str] = {
 
 class FitError(Exception):
     """A fault that cvreport found in a fit, told in its own words."""
-
-
-@dataclass(frozen=True)
-class Failure:
-    summary: str  # the type and place, or our own words; safe to share
-    cause: Cause = ""
-    text: str = field(default="", compare=False)  # for the terminal alone
 
 
 def failure_of(error: BaseException) -> Failure:

@@ -5,63 +5,67 @@ import hashlib
 import io
 import os
 import pickle
+import platform
 import sys
 import types
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import joblib
 import sklearn
 
+from cvreport.arrays import digest
+from cvreport.fitting.learner import Learner
 from cvreport.fitting.libraries import with_nested
-from cvreport.fitting.recipe import Recipe
+from cvreport.fitting.runner import FoldRunner
 from cvreport.imports import is_installed
-from cvreport.table.table import Table, is_text
+from cvreport.version import __version__
 
 CORE_LIBRARIES = ("sklearn", "numpy", "scipy", "pandas")
 
 
-def digest(*parts: Any) -> str:
-    hashed = hashlib.sha256()
-    for part in parts:
-        if isinstance(part, np.ndarray):
-            hashed.update(f"{part.dtype}{part.shape}".encode())
-            hashed.update(np.ascontiguousarray(part).view(np.uint8).data)
-        else:
-            hashed.update(f"{part!r}\0".encode())
-    return hashed.hexdigest()[:32]
-
-
-def column_digests(table: Table) -> dict[str, str]:
-    return {
-        name: digest(name, column.cat.categories.tolist(), column.cat.codes.to_numpy())
-        if is_text(column)
-        else digest(name, column.to_numpy())
-        for name, column in table.frame.items()
-    }
-
-
-def recipe_digest(recipe: Recipe, table: Table, columns: dict[str, str], *rest: Any) -> str | None:
+def learner_digests(runner: FoldRunner) -> list[str | None]:
     """None for a model that depends on something which no digest can vouch for."""
-    options, content = recipe.options, io.BytesIO()
-    pickler = _Contents(content)
-    try:
-        pickler.dump([candidate.chain for candidate in recipe.candidates])
-    except Exception:  # an object may refuse to be pickled in any way that it likes
-        return None
-    if pickler.is_open_ended and options.cache_tag is None:
-        return None
-    inner = (table.ordered, table.steps, table.groups, table.twins) if options.tune else ()
-    times = columns[table.time] if options.tune and table.time else None
-    return digest(
-        content.getvalue(),
-        options.model_dump(exclude={"name", "params", "steps", "tune"}),
-        [list(options.params), list(options.tune)],
-        [(columns[name], table.rules[name].dtype) for name in recipe.features],
-        *(table.y, table.weights, table.classes, table.positive, times, *inner, *rest),
-        _own_source(),
-        _environment(),
-    )
+    table, columns = runner.table, runner.table.column_digests
+    given = functools.cache(lambda at: joblib.hash(runner.learners[at].given))
+    first_given = next((at for at, each in enumerate(runner.learners) if each.given), 0)
+    shared = (table.y, table.weights, table.classes, table.positive, runner.seed)
+    surroundings = digest(_own_source(), _environment())
+
+    def of(learner: Learner) -> str | None:
+        metric = runner.tuning_metric if learner.settings else None
+        scorer = getattr(metric and metric.formula, "scorer", None)
+        pickler = _Contents(content := io.BytesIO())
+        try:
+            pickler.dump([learner.chains, scorer])
+        except Exception:  # an object may refuse to be pickled in any way that it likes
+            return None
+        if pickler.is_open_ended and learner.cache_tag is None:
+            return None
+        parts: list[Any] = [content.getvalue(), learner.cache_tag, learner.preset]
+        parts += [learner.preprocess, learner.scale, learner.chooses_solver]
+        if learner.given:
+            parts += [given(first_given), table.labels.tolist(), table.target]
+        else:
+            rules = table.provenance.rules
+            parts += [
+                (columns[n], rules[n].dtype, rules[n].levels, rules[n].ordered)
+                for n in learner.features
+            ]
+        if metric:
+            parts += [
+                metric.name,
+                learner.threshold,
+                learner.tune_folds,
+                table.ordered,
+                table.steps,
+            ]
+            parts += [table.groups, table.duplicate_groups, columns.get(table.time or "")]
+            parts += [*columns.values()] if scorer else []  # it may read any of them
+        return digest(*parts, *shared, surroundings)
+
+    return [of(learner) for learner in runner.learners]
 
 
 class _Contents(pickle.Pickler):
@@ -70,13 +74,17 @@ class _Contents(pickle.Pickler):
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
         self.fast = True  # so that equal values give equal bytes, shared or not
-        self.is_open_ended = False
+        self.is_open_ended, self._is_installed = False, functools.cache(is_installed)
 
     def persistent_id(self, value: Any) -> Any:
-        if isinstance(value, type | types.FunctionType) and not is_installed(value.__module__):
+        is_named = hasattr(value, "__qualname__") and not isinstance(value, types.MethodType)
+        module = getattr(value if is_named else type(value), "__module__", None) or "builtins"
+        # A saved model of ours holds its estimators as bytes, which may be anyone's code.
+        if module == "cvreport" or not self._is_installed(module):
             self.is_open_ended = True
-            source = getattr(sys.modules.get(value.__module__), "__file__", None) or ""
-            return f"{value.__module__}.{value.__qualname__} {_file_digest(source)}".encode()
+            if is_named:
+                source = getattr(sys.modules.get(module), "__file__", None) or ""
+                return f"{module}.{value.__qualname__} {_file_digest(source)}".encode()
         if isinstance(value, str | os.PathLike) and os.fspath(value):
             path = os.path.expanduser(value)  # noqa: PTH111
             self.is_open_ended |= os.path.isdir(path)  # noqa: PTH112
@@ -102,19 +110,27 @@ def _environment() -> list[Any]:
     return [sys.version, sklearn.get_config(), *map(library_version, CORE_LIBRARIES), *stamps]
 
 
-def recipe_modules(recipe: Recipe) -> set[str]:
-    parts = (
-        part for each in recipe.candidates for link in each.chain for part in with_nested(link)
-    )
-    return {type(part).__module__ for part in parts}
-
-
 @functools.cache
 def _own_source() -> str:
     root = Path(__file__).parents[1]
     files = [f for part in ("fitting", "metrics", "splits") for f in (root / part).rglob("*.py")]
-    return digest(*(file.read_bytes() for file in sorted([*files, root / "imports.py"])))
+    return digest(
+        *(
+            file.read_bytes()
+            for file in sorted(
+                [*files, root / "evaluation.py", root / "arrays.py", *(root / "data").rglob("*.py")]
+            )
+        )
+    )
 
 
 def library_version(top: str) -> str:
     return str(getattr(sys.modules.get(top), "__version__", ""))
+
+
+def versions(learners: Sequence[Learner]) -> dict[str, str]:
+    links = (link for learner in learners for chain in learner.chains for link in chain)
+    used = {type(part).__module__.partition(".")[0] for link in links for part in with_nested(link)}
+    found = {name: library_version(name) for name in (*CORE_LIBRARIES, *sorted(used))}
+    ours = {"cvreport": __version__, "Python": platform.python_version()}
+    return ours | {name: version for name, version in found.items() if version}

@@ -5,7 +5,10 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
 from cvreport.errors import refusal
+from cvreport.imports import declared_parameters
 
 _BOOSTERS = ("lightgbm", "xgboost", "catboost")
 _L1_RATIOS = {"l1": 1.0, "l2": 0.0}
@@ -24,6 +27,19 @@ def reads_categories(estimator: Any) -> bool:
     )
 
 
+def predicts(estimator: Any) -> bool:
+    """A stack with the default final estimator has no `predict` until it is fitted."""
+    return hasattr(estimator, "predict") or hasattr(estimator, "final_estimator")
+
+
+def settable(estimator: Any) -> list[str]:
+    """The names that `set_params` takes. A booster lists only some of its own."""
+    params = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    parts = {"": estimator} | {f"{name}__": each for name, each in params.items()}
+    boosters = ((start, type(each)) for start, each in parts.items() if library_of(type(each)))
+    return [*params, *(start + n for start, cls in boosters for n in parameter_names(cls) or ())]
+
+
 def with_nested(estimator: Any) -> Iterator[Any]:
     """An estimator and all those inside it."""
     yield estimator
@@ -36,12 +52,25 @@ def first_readers(estimator: Any) -> Iterator[Any]:
     inner = [each for name, each in _inner(estimator) if name != "final_estimator"]
     if hasattr(estimator, "named_steps"):
         inner = [each for each in inner if not hasattr(each, "fit_resample")][:1]
-    elif not hasattr(estimator, "predict"):
+    elif not predicts(estimator):
         inner = []
     if not inner:
         yield estimator
     for each in inner:
         yield from first_readers(each)
+
+
+def columns_read(readers: list[Any]) -> set[str] | None:
+    """The columns that column transformers pick by name, if they drop all others."""
+    named: set[str] = set()
+    for reader in readers:
+        if not hasattr(reader, "transformers") or reader.remainder != "drop":
+            return None
+        for _, step, columns in reader.transformers:
+            if not all(isinstance(name, str) for name in np.ravel(columns)):
+                return None
+            named.update(np.ravel(columns).tolist() if step != "drop" else ())
+    return named
 
 
 def _inner(estimator: Any) -> Iterator[tuple[str, Any]]:
@@ -60,11 +89,8 @@ def _inner(estimator: Any) -> Iterator[tuple[str, Any]]:
 
 def parameter_names(cls: type) -> list[str] | None:
     """All the names that a class takes, or None if it takes any."""
-    declared = inspect.signature(cls).parameters.values()
-    if all(each.kind is not each.VAR_KEYWORD for each in declared):
-        return [each.name for each in declared]
-    if library_of(cls) != "lightgbm":
-        return None
+    if (declared := declared_parameters(cls)) is not None or library_of(cls) != "lightgbm":
+        return declared
     from lightgbm.basic import _ConfigAliases  # it ignores a name that is not among these
 
     aliases = _ConfigAliases._get_all_param_aliases().values()

@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 
 from cvreport.errors import refusal
-from cvreport.fitting.workshop import Job, Workshop
+from cvreport.fitting.runner import FoldRunner, Job
 from cvreport.words import code
 from cvreport.workers import cores
 
@@ -15,23 +15,23 @@ _COPIES = 2  # the encoded training rows, and the copy that nearly every estimat
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
-def affordable_workers(workshop: Workshop, jobs: Sequence[Job], wanted: int | None) -> int:
+def affordable_workers(runner: FoldRunner, jobs: Sequence[Job], wanted: int | None) -> int:
     """Refuses before allocating if not even one fit has room."""
-    largest = max(jobs, key=lambda job: _bytes(workshop, job))
-    needed, shared, each = _bytes(workshop, largest), _shared_room(), _room_in_a_process()
+    largest = max(jobs, key=lambda job: _bytes(runner, job))
+    needed, shared, each = _bytes(runner, largest), _shared_room(), _room_in_a_process()
     if needed > min(shared, each):
-        recipe = workshop.recipes[largest.recipe]
+        learner = runner.learners[largest.learner]
         raise refusal(
-            f"one fit of {code(recipe.name)} on {largest.splits.train_sizes.max():,} rows of "
-            f"{recipe.width:,} encoded columns needs about {needed / 1e9:.1f} GB of memory, and "
+            f"one fit of {code(learner.name)} on {largest.splits.train_sizes.max():,} rows of "
+            f"{learner.width:,} encoded columns needs about {needed / 1e9:.1f} GB of memory, and "
             f"the limit here is {min(shared, each) / 1e9:.1f} GB. Exclude text columns with "
             "many values, or sample rows."
         )
     return int(min(wanted or cores(), shared // max(needed, 1)))
 
 
-def _bytes(workshop: Workshop, job: Job) -> int:
-    return _COPIES * 8 * int(job.splits.train_sizes.max()) * workshop.recipes[job.recipe].width
+def _bytes(runner: FoldRunner, job: Job) -> int:
+    return _COPIES * 8 * int(job.splits.train_sizes.max()) * runner.learners[job.learner].width
 
 
 def _shared_room() -> int:

@@ -17,8 +17,7 @@ from typing import Any
 import sklearn
 
 from cvreport.errors import refusal
-from cvreport.fitting.predictions import Predictions
-from cvreport.fitting.workshop import Job, Workshop
+from cvreport.fitting.runner import Answer, FoldRunner, Job
 from cvreport.imports import portable
 from cvreport.words import code
 
@@ -27,12 +26,12 @@ _CORE = ("sklearn", "numpy", "scipy", "pandas")
 _ONE_FIT_AT_A_TIME = threading.Lock()
 
 
-def pack(workshop: Workshop, for_other_machines: bool = False) -> bytes:
+def pack(runner: FoldRunner, for_other_machines: bool = False) -> bytes:
     """A pickle of a job runner. Loading it refuses other versions of what the models use."""
-    modules = _modules_named(portable((workshop.recipes, workshop.metrics)))
+    modules = _modules_named(portable([each.chains for each in runner.learners]))
     packages = _packages_of(modules) if for_other_machines else None
     versions = functools.partial(_versions, modules, packages)
-    return pickle.dumps(_Parcel((versions, versions(), sklearn.get_config(), portable(workshop))))
+    return pickle.dumps(_Parcel((versions, versions(), sklearn.get_config(), portable(runner))))
 
 
 @dataclass(frozen=True)
@@ -50,17 +49,17 @@ def _unpack(
     pickled: bytes,
 ) -> Callable[[Any], Any]:
     _compare(versions(), expected)  # first, as a pickle from other versions may not load
-    workshop = pickle.loads(pickled)
+    runner = pickle.loads(pickled)
     _compare(versions(), expected)  # again, for the modules that loading imported
-    return functools.partial(_run_alone, workshop, config)
+    return functools.partial(_run_alone, runner, config)
 
 
 def _run_alone(
-    workshop: Workshop, config: dict[str, Any], task: Job | bytes
-) -> Predictions | list[Predictions]:
+    runner: FoldRunner, config: dict[str, Any], task: Job | bytes
+) -> Answer | list[Answer]:
     """Run one job, or a pickled list of them."""
     with _ONE_FIT_AT_A_TIME, sklearn.config_context(**config):
-        return workshop(task) if isinstance(task, Job) else list(map(workshop, pickle.loads(task)))
+        return runner(task) if isinstance(task, Job) else list(map(runner, pickle.loads(task)))
 
 
 def _compare(found: dict[str, str], expected: dict[str, str]) -> None:

@@ -1,72 +1,90 @@
-"""A model trained on all rows, which reads raw DataFrames as its training table was read."""
+"""Opens saved models of format 1, whose first line names this module.
 
-import pickle
-from dataclasses import dataclass
+Their pickles name a dozen classes of cvreport 0.1. Importing this puts plain records under those
+names, and the outermost one then turns itself into a `Model`.
+"""
+
+import sys
+from types import ModuleType
 from typing import Any
 
+import cloudpickle
 import numpy as np
-import pandas as pd
 
-from cvreport.arrays import Array, Floats
-from cvreport.fitting.fit import Fitted, Inputs, boosters_of
-from cvreport.metrics.metric import Outputs
-from cvreport.table.reading.reader import read_new_rows
-from cvreport.table.reading.rules import ColumnRule
-from cvreport.table.table import Table, is_text
+from cvreport.fitting.presets import MODEL_TYPES
+from cvreport.shipping.model import Model
+
+_FORMER = {
+    "fitting.fit": "Fitted",
+    "fitting.recipe": "Recipe",
+    "fitting.options": "ModelOptions StepOptions",
+    "fitting.candidates": "Candidate",
+    "fitting.encoding": "Encoder",
+    "table.reading.rules": "Missing NumberRule DateRule CategoryRule",
+    "table.reading.numbers": "NumberFormat",
+    "table.reading.dates": "DateFormat",
+}
+_RULE_KINDS = {"NumberRule": "number", "DateRule": "date", "CategoryRule": "category"}
 
 
-@dataclass(frozen=True)
+class _Record:
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state.get("__dict__", state))  # pydantic nests its fields
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, _Record):
+        return {name: _plain(each) for name, each in vars(value).items()}
+    return sorted(value) if isinstance(value, frozenset) else value
+
+
+def _chosen(candidates: Any, fitted: Any) -> Any:
+    """The candidate whose settings the fitted parts have, since format 1 did not say."""
+    found = {
+        f"{type(part).__name__.lower()}__{name}" if part is not fitted.estimator else name: value
+        for part in (*fitted.transformers, fitted.estimator)
+        for name, value in (
+            part.get_params() if hasattr(part, "get_params") else vars(part)
+        ).items()
+    }
+    return max(
+        candidates, key=lambda c: sum(repr(found.get(k)) == repr(v) for k, v in c.settings.items())
+    )
+
+
 class Predictor:
-    fitted: Fitted
-    rules: dict[str, ColumnRule]
-    levels: dict[str, list[str]]
-    classes_: Array
-
-    @staticmethod
-    def of(fitted: Fitted, table: Table) -> "Predictor":
-        frame, features = table.frame, fitted.recipe.features
-        labels: Array = np.array(table.classes, dtype=object)
-        if table.classes and not is_text(frame[table.target]):
-            labels = pd.to_numeric(labels)
-        elif [label.lower() for label in table.classes] == ["false", "true"]:
-            labels = np.array([False, True])
-        levels = {
-            name: list(frame[name].cat.categories) for name in features if is_text(frame[name])
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        fitted, labels = state["fitted"], state["classes_"]
+        options, preset = fitted.recipe.options, MODEL_TYPES.get(fitted.recipe.options.type)
+        recipe = {
+            "name": str(options.name),
+            "chain": cloudpickle.dumps(_chosen(fitted.recipe.candidates, fitted).chain),
+            "rules": {
+                name: {"kind": _RULE_KINDS[type(rule).__name__], **_plain(rule)}
+                for name, rule in state["rules"].items()
+            },
+            "features": fitted.recipe.features,
+            "preset": str(options.type) if preset else "",
+            "chooses_solver": False,
+            "weight_argument": None,
+            "classes": tuple(map(str, labels)),
+            "labels": labels,
+            "positive": fitted.positive,
+            **{key: getattr(options, key) for key in ("preprocess", "scale", "threshold")},
         }
-        return Predictor(fitted, {name: table.rules[name] for name in features}, levels, labels)
-
-    def predict(self, data: pd.DataFrame) -> Array:
-        value = self._outputs(data).value
-        return self.classes_[value] if len(self.classes_) else value
-
-    def predict_proba(self, data: pd.DataFrame) -> Floats:
-        """One column for each of `classes_`."""
-        if (proba := self._outputs(data).proba) is None:
-            raise AttributeError("this model gives no probabilities")
-        return proba
-
-    def _outputs(self, data: pd.DataFrame) -> Outputs:
-        frame = read_new_rows(data, self.rules)
-        # A booster knows a category by its number, and XGBoost rejects a new one.
-        keeps_unseen = self.fitted.encoder or not boosters_of(
-            self.fitted.recipe.candidates[0].chain
-        )
-        for name, known in self.levels.items():
-            unseen = sorted(set(frame[name].cat.categories) - set(known))
-            frame[name] = frame[name].cat.set_categories(known + unseen if keeps_unseen else known)
-        encoder = self.fitted.encoder
-        if encoder:
-            encoder = encoder.with_levels([len(frame[name].cat.categories) for name in self.levels])
-        return self.fitted.outputs(
-            Inputs.of(self.fitted.recipe, frame, self.rules).rows(np.arange(len(frame)), encoder)
-        )
+        parts = {
+            key: getattr(fitted, key) for key in ("transformers", "estimator", "classes", "seen")
+        }
+        parts |= {"labels": np.arange(len(fitted.seen)), "one_call": preset and preset.one_call}
+        trained = {
+            "levels": state["levels"],
+            "encoder": _plain(fitted.encoder),
+            "fitted": cloudpickle.dumps(parts),
+        }
+        self.__class__ = Model
+        self.__setstate__({"format": 2, "recipe": recipe, "trained": trained})
 
 
-class Packed:
-    """Saves as the predictor itself, together with any of the user's own classes."""
-
-    def __init__(self, pickled: bytes) -> None:
-        self._pickled = pickled
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return pickle.loads, (self._pickled,)
+for _path, _names in _FORMER.items():
+    _module = sys.modules.setdefault(f"cvreport.{_path}", ModuleType(f"cvreport.{_path}"))
+    vars(_module).update({name: type(name, (_Record,), {}) for name in _names.split()})

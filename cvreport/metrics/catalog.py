@@ -1,47 +1,46 @@
 """Every metric that a spec can name."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from cvreport.arrays import Floats, Ints
+from cvreport.data.table import Table
 from cvreport.metrics import ranking, sums
-from cvreport.metrics.metric import Formula, Metric, Outcomes
-from cvreport.table.table import Table
+from cvreport.metrics.metric import Formula, LabelledPrediction, Metric
 from cvreport.words import closest, code, suggestion
 
 
-def _class_sizes(outcomes: Outcomes) -> Ints:
-    sizes = np.bincount(outcomes.truth)
+def _class_sizes(labelled: LabelledPrediction) -> Ints:
+    sizes = np.bincount(labelled.truth)
     return sizes[sizes > 0]
 
 
-def _twice_minority(outcomes: Outcomes) -> float:
-    return 2.0 * _class_sizes(outcomes).min() if outcomes.classes == 2 else _balanced(outcomes)
+def _twice_minority(labelled: LabelledPrediction) -> float:
+    return 2.0 * _class_sizes(labelled).min() if labelled.classes == 2 else _balanced(labelled)
 
 
-def _balanced(outcomes: Outcomes) -> float:
+def _balanced(labelled: LabelledPrediction) -> float:
     """The rows of equal classes that would pin a macro average as well as these do."""
-    sizes = _class_sizes(outcomes)
+    sizes = _class_sizes(labelled)
     return float(len(sizes) ** 2 / (1 / sizes).sum())
 
 
-def _positives(true: bool = False, said: bool = False) -> Callable[[Outcomes], float]:
-    def evidence(outcomes: Outcomes) -> float:
-        if outcomes.positive is None:
-            return _balanced(outcomes)
-        is_true, is_said = (
-            outcomes.truth == outcomes.positive,
-            outcomes.said.value == outcomes.positive,
-        )
-        return float(((true & is_true) | (said & is_said)).sum())
-
-    return evidence
+def _positives(labelled: LabelledPrediction, true: bool = False, predicted: bool = False) -> float:
+    if labelled.positive is None:
+        return _balanced(labelled)
+    is_true = true & (labelled.truth == labelled.positive)
+    return float((is_true | (predicted & (labelled.predicted.value == labelled.positive))).sum())
 
 
 def _error(
-    name: str, label: str, loss: Callable[[Outcomes], Floats], root: bool = False, gloss: str = ""
+    name: str,
+    label: str,
+    loss: Callable[[LabelledPrediction], Floats],
+    root: bool = False,
+    gloss: str = "",
 ) -> Metric:
     formula = sums.Mean(loss, root)
     return Metric(name, label, "regression", formula, "loss", row_loss=loss, gloss=gloss)
@@ -67,7 +66,7 @@ METRICS = {
             "balanced_accuracy",
             "balanced accuracy",
             sums.Counts(sums.balanced_accuracy),
-            evidence=_balanced,
+            effective_n=_balanced,
             gloss="it finds {share} of each class, on average",
         ),
         _share(
@@ -75,7 +74,7 @@ METRICS = {
             "precision",
             sums.Counts(sums.precision, positive_only=True),
             undefined_when=_NO_POSITIVES,
-            evidence=_positives(said=True),
+            effective_n=partial(_positives, predicted=True),
             gloss="when it says {positive}, it is right {share} of the time",
         ),
         _share(
@@ -83,7 +82,7 @@ METRICS = {
             "recall",
             sums.Counts(sums.recall, positive_only=True),
             undefined_when=_NO_POSITIVES,
-            evidence=_positives(true=True),
+            effective_n=partial(_positives, true=True),
             gloss="it finds {share} of the {positive} rows",
         ),
         _share(
@@ -91,7 +90,7 @@ METRICS = {
             "F1",
             sums.Counts(sums.f1, positive_only=True),
             undefined_when=_NO_POSITIVES,
-            evidence=_positives(true=True, said=True),
+            effective_n=partial(_positives, true=True, predicted=True),
         ),
         Metric(
             "mcc",
@@ -100,7 +99,7 @@ METRICS = {
             sums.Counts(sums.mcc),
             "correlation",
             undefined_when=_ONE_CLASS,
-            evidence=_balanced,
+            effective_n=_balanced,
         ),
         _share(
             "roc_auc",
@@ -108,7 +107,7 @@ METRICS = {
             ranking.Area(ranking.roc_area, symmetric=True),
             needs="ranking",
             undefined_when=_ONE_CLASS,
-            evidence=_twice_minority,
+            effective_n=_twice_minority,
             gloss=(
                 "shown a {positive} row and another, it tells which is which {share} of the "
                 "time. This is not its accuracy"
@@ -120,7 +119,7 @@ METRICS = {
             ranking.Area(ranking.precision_area),
             needs="ranking",
             undefined_when=_ONE_CLASS,
-            evidence=_positives(true=True),
+            effective_n=partial(_positives, true=True),
         ),
         Metric(
             "log_loss",
@@ -180,6 +179,11 @@ def default_metrics(table: Table) -> list[str]:
     return ["roc_auc", "accuracy", "f1", "log_loss"]
 
 
+def known_metric(name: str, also: Sequence[str] = ()) -> str:
+    """For a spec's validators. An own scorer can only be tried once the table is read."""
+    return name if "." in name else find_metric(name, also).name
+
+
 def find_metric(name: str, also: Sequence[str] = ()) -> Metric:
     """One of ours, or else a scikit-learn scorer, for which higher is always better."""
     if name in METRICS:
@@ -189,11 +193,9 @@ def find_metric(name: str, also: Sequence[str] = ()) -> Metric:
         raise ValueError(f"unknown metric {code(name)}. {suggestion(name, METRICS)}")
     from sklearn.metrics import get_scorer_names
 
-    from cvreport.metrics.scorers import Scorer
+    from cvreport.metrics.scorers import named_scorer
 
     if name not in get_scorer_names():
         hint = suggestion(name, [*METRICS, *also, *get_scorer_names()])
         raise ValueError(f"unknown metric {code(name)}. {hint}")
-    reason = "the scorer is not defined for these targets, predictions or weights"
-    scorer = Scorer(name)
-    return Metric(name, name, scorer.task, scorer, "unbounded", undefined_when=reason)
+    return named_scorer(name)

@@ -9,24 +9,33 @@ from typing import Literal, Protocol
 import numpy as np
 
 from cvreport.arrays import Array, Floats, Ints
-from cvreport.table.options import Task
-from cvreport.table.table import Table
+from cvreport.data.options import Task
+from cvreport.data.table import Table
 
 
 @dataclass(frozen=True)
-class Outputs:
-    """What a model said about some rows. Columns follow the table's one class list."""
+class Prediction:
+    """What a model predicted for some rows. Columns follow the table's one class list."""
 
     value: Array  # the predicted number or class
     proba: Floats | None = None
     decision: Floats | None = None  # for two classes, one score that rises with the second
 
-    def take(self, rows: Ints | slice) -> Outputs:
-        return Outputs(
+    def take(self, rows: Ints | slice) -> Prediction:
+        return Prediction(
             self.value[rows],
             None if self.proba is None else self.proba[rows],
             None if self.decision is None else self.decision[rows],
         )
+
+
+def with_threshold(
+    predicted: Prediction, threshold: float | None, positive: int | None
+) -> Prediction:
+    if threshold is None or positive is None or predicted.proba is None:
+        return predicted
+    is_positive = predicted.proba[:, positive] >= threshold
+    return replace(predicted, value=np.where(is_positive, positive, 1 - positive))
 
 
 def likeliest(proba: Floats, positive: int | None) -> Ints:
@@ -36,36 +45,43 @@ def likeliest(proba: Floats, positive: int | None) -> Ints:
 
 
 @dataclass(frozen=True)
-class Outcomes:
-    """Outputs beside the truth."""
+class LabelledPrediction:
+    """Predictions beside the truth."""
 
-    said: Outputs
+    predicted: Prediction
     truth: Array
     weights: Floats
     classes: int = 0
     positive: int | None = None
+    rows: Ints | None = None  # in the table
 
     @staticmethod
-    def of(table: Table, rows: Ints, said: Outputs) -> Outcomes:
+    def of(table: Table, rows: Ints, predicted: Prediction) -> LabelledPrediction:
         weights = np.ones(len(rows)) if table.weights is None else table.weights[rows]
-        return Outcomes(said, table.y[rows], weights, len(table.classes), table.positive)
+        return LabelledPrediction(
+            predicted, table.y[rows], weights, len(table.classes), table.positive, rows
+        )
 
     def __len__(self) -> int:
         return len(self.truth)
 
-    def take(self, rows: Ints | slice) -> Outcomes:
+    def take(self, rows: Ints | slice) -> LabelledPrediction:
         return replace(
-            self, said=self.said.take(rows), truth=self.truth[rows], weights=self.weights[rows]
+            self,
+            predicted=self.predicted.take(rows),
+            truth=self.truth[rows],
+            weights=self.weights[rows],
+            rows=None if self.rows is None else self.rows[rows],
         )
 
 
 class Formula(Protocol):
     """NaN stands for a score that is not defined."""
 
-    def each(self, outcomes: Outcomes, parts: Ints, count: int) -> Floats:
+    def each(self, labelled: LabelledPrediction, parts: Ints, count: int) -> Floats:
         """The score of each of `count` parts, given each outcome's part."""
 
-    def reweighted(self, outcomes: Outcomes, parts: Ints, multiples: Floats) -> Floats:
+    def reweighted(self, labelled: LabelledPrediction, parts: Ints, multiples: Floats) -> Floats:
         """The pooled score for each row of `multiples`, which says how often each part counts."""
 
 
@@ -80,46 +96,53 @@ class Metric:
     needs: Literal["value", "proba", "ranking"] = "value"
     undefined_when: str = "the test rows carry no weight"
     # How many rows really bear on the score; no interval is narrower than they allow.
-    evidence: Callable[[Outcomes], float] = len
-    row_loss: Callable[[Outcomes], Floats] | None = None  # where a few rows could dominate
+    effective_n: Callable[[LabelledPrediction], float] = len
+    row_loss: Callable[[LabelledPrediction], Floats] | None = (
+        None  # where a few rows could dominate
+    )
     gloss: str = ""  # what a {value}, or that {share}, means for the {target} or {positive} class
+    perfect: float | None = None  # the best possible score, where the scale does not say
+    lower_is_better: bool = False
+    is_total: bool = False  # it grows with the number of rows
 
     @property
     def sign(self) -> int:
         """1 when higher is better, -1 when lower is."""
-        return -1 if self.scale == "loss" else 1
+        return -1 if self.scale == "loss" or self.lower_is_better else 1
 
-    def obstacle(self, said: Outputs) -> str:
-        if self.needs == "proba" and said.proba is None:
+    def obstacle(self, predicted: Prediction) -> str:
+        if self.needs == "proba" and predicted.proba is None:
             return "the model gives no probabilities"
-        if self.needs == "ranking" and said.proba is None and said.decision is None:
+        if self.needs == "ranking" and predicted.proba is None and predicted.decision is None:
             return "the model gives neither probabilities nor decision scores"
         return ""
 
-    def why_undefined(self, outcomes: Outcomes) -> str:
-        said = outcomes.said
-        if not outcomes.classes and (low := np.count_nonzero(said.value <= 0)):
-            raised = replace(outcomes, said=Outputs(np.maximum(said.value, 1e-9)))
+    def why_undefined(self, labelled: LabelledPrediction) -> str:
+        predicted = labelled.predicted
+        if not labelled.classes and (low := np.count_nonzero(predicted.value <= 0)):
+            raised = replace(labelled, predicted=Prediction(np.maximum(predicted.value, 1e-9)))
             if not np.isnan(self.pooled(raised)):
                 return f"it has no value for a prediction below 0, and the model makes {low:,}"
-        if outcomes.classes and said.proba is None:
-            even = np.full((len(outcomes), outcomes.classes), 1 / outcomes.classes)
-            if not np.isnan(self.pooled(replace(outcomes, said=replace(said, proba=even)))):
-                return self.obstacle(said) or "the model gives no probabilities"
-        return self.obstacle(said) or self.undefined_when
+        if labelled.classes and predicted.proba is None:
+            even = np.full((len(labelled), labelled.classes), 1 / labelled.classes)
+            if not np.isnan(
+                self.pooled(replace(labelled, predicted=replace(predicted, proba=even)))
+            ):
+                return self.obstacle(predicted) or "the model gives no probabilities"
+        return self.obstacle(predicted) or self.undefined_when
 
-    def each(self, outcomes: Outcomes, parts: Ints, count: int) -> Floats:
-        if self.obstacle(outcomes.said):
+    def each(self, labelled: LabelledPrediction, parts: Ints, count: int) -> Floats:
+        if self.obstacle(labelled.predicted):
             return np.full(count, np.nan)
         with np.errstate(all="ignore"):
-            return _finite(self.formula.each(outcomes, parts, count))
+            return _finite(self.formula.each(labelled, parts, count))
 
-    def pooled(self, outcomes: Outcomes) -> float:
-        return float(self.each(outcomes, np.zeros(len(outcomes), dtype=np.intp), 1)[0])
+    def pooled(self, labelled: LabelledPrediction) -> float:
+        return float(self.each(labelled, np.zeros(len(labelled), dtype=np.intp), 1)[0])
 
-    def reweighted(self, outcomes: Outcomes, parts: Ints, multiples: Floats) -> Floats:
+    def reweighted(self, labelled: LabelledPrediction, parts: Ints, multiples: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            return _finite(self.formula.reweighted(outcomes, parts, multiples))
+            return _finite(self.formula.reweighted(labelled, parts, multiples))
 
 
 def _finite(scores: Floats) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cvreport.arrays import Floats, Ints, Mask
-from cvreport.metrics.metric import Outcomes
+from cvreport.metrics.metric import LabelledPrediction
 
 # Reweighting only feeds variances, for which this many thresholds are as good as all.
 _MOST_THRESHOLDS = 2000
@@ -35,10 +35,10 @@ def precision_area(curve: Curve) -> Floats:
     return np.where(curve.all_negatives > 0, area, np.nan)
 
 
-def class_scores(outcomes: Outcomes, label: int, by_decision: bool = False) -> Floats:
+def class_scores(labelled: LabelledPrediction, label: int, by_decision: bool = False) -> Floats:
     """How strongly the model leans to one class, from the output that scikit-learn would use."""
-    proba, decision = outcomes.said.proba, outcomes.said.decision
-    if decision is not None and outcomes.classes == 2:
+    proba, decision = labelled.predicted.proba, labelled.predicted.decision
+    if decision is not None and labelled.classes == 2:
         return decision if label == 1 else -decision
     scores = decision if proba is None or (by_decision and decision is not None) else proba
     assert scores is not None
@@ -52,20 +52,20 @@ class Area:
     strip: Callable[[Curve], Floats]
     symmetric: bool = False
 
-    def _contests(self, outcomes: Outcomes) -> Iterator[tuple[Mask, Floats]]:
-        positive = outcomes.positive
+    def _contests(self, labelled: LabelledPrediction) -> Iterator[tuple[Mask, Floats]]:
+        positive = labelled.positive
         labels = (
-            range(outcomes.classes) if positive is None else [1 if self.symmetric else positive]
+            range(labelled.classes) if positive is None else [1 if self.symmetric else positive]
         )
         for label in labels:
             yield (
-                outcomes.truth == label,
-                class_scores(outcomes, label, by_decision=not self.symmetric),
+                labelled.truth == label,
+                class_scores(labelled, label, by_decision=not self.symmetric),
             )
 
-    def each(self, outcomes: Outcomes, parts: Ints, count: int) -> Floats:
+    def each(self, labelled: LabelledPrediction, parts: Ints, count: int) -> Floats:
         areas = []
-        for is_positive, scores in self._contests(outcomes):
+        for is_positive, scores in self._contests(labelled):
             order = np.argsort(-scores)
             if count > 1:
                 order = order[np.argsort(parts[order], kind="stable")]
@@ -74,7 +74,7 @@ class Area:
             part = parts[order[starts]]
             at, so_far, totals = [], [], []
             for side in (is_positive, ~is_positive):
-                weights = np.add.reduceat((outcomes.weights * side)[order], starts)
+                weights = np.add.reduceat((labelled.weights * side)[order], starts)
                 total = np.bincount(part, weights, count).astype(float)
                 at.append(weights)
                 so_far.append(weights.cumsum() - (total.cumsum() - total)[part])
@@ -83,16 +83,16 @@ class Area:
         mean: Floats = np.mean(areas, axis=0)
         return mean
 
-    def reweighted(self, outcomes: Outcomes, parts: Ints, multiples: Floats) -> Floats:
+    def reweighted(self, labelled: LabelledPrediction, parts: Ints, multiples: Floats) -> Floats:
         areas, count = [], multiples.shape[1]
-        for is_positive, scores in self._contests(outcomes):
+        for is_positive, scores in self._contests(labelled):
             is_marked = ~is_positive if self.symmetric and is_positive.mean() > 0.5 else is_positive
             thresholds = _thresholds(scores, is_marked)
             size = int(thresholds.max()) + 1
             at = [
                 multiples
                 @ np.bincount(
-                    parts * size + thresholds, outcomes.weights * side, count * size
+                    parts * size + thresholds, labelled.weights * side, count * size
                 ).reshape(count, size)
                 for side in (is_positive, ~is_positive)
             ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cvreport.arrays import Floats, Ints
-from cvreport.metrics.metric import Outcomes
+from cvreport.metrics.metric import LabelledPrediction
 
 
 def _by_part(terms: Iterable[Floats], parts: Ints, count: int) -> Floats:
@@ -18,45 +18,47 @@ def _by_part(terms: Iterable[Floats], parts: Ints, count: int) -> Floats:
 class Mean:
     """The weighted mean of a loss, optionally under a square root."""
 
-    loss: Callable[[Outcomes], Floats]
+    loss: Callable[[LabelledPrediction], Floats]
     root: bool = False
 
-    def _sums(self, outcomes: Outcomes, parts: Ints, count: int) -> Floats:
-        terms = (outcomes.weights * self.loss(outcomes), outcomes.weights)
+    def _sums(self, labelled: LabelledPrediction, parts: Ints, count: int) -> Floats:
+        terms = (labelled.weights * self.loss(labelled), labelled.weights)
         return _by_part(terms, parts, count)
 
     def _finish(self, sums: Floats) -> Floats:
         return (sums[:, 0] / sums[:, 1]) ** (0.5 if self.root else 1)
 
-    def each(self, outcomes: Outcomes, parts: Ints, count: int) -> Floats:
-        return self._finish(self._sums(outcomes, parts, count))
+    def each(self, labelled: LabelledPrediction, parts: Ints, count: int) -> Floats:
+        return self._finish(self._sums(labelled, parts, count))
 
-    def reweighted(self, outcomes: Outcomes, parts: Ints, multiples: Floats) -> Floats:
-        return self._finish(multiples @ self._sums(outcomes, parts, multiples.shape[1]))
+    def reweighted(self, labelled: LabelledPrediction, parts: Ints, multiples: Floats) -> Floats:
+        return self._finish(multiples @ self._sums(labelled, parts, multiples.shape[1]))
 
 
 class ExplainedShare:
     """R²."""
 
-    def _sums(self, outcomes: Outcomes, parts: Ints, count: int, origin: Floats) -> Floats:
-        truth = outcomes.truth - origin
-        terms = (1, truth, truth**2, squared_error(outcomes))
-        return _by_part((outcomes.weights * term for term in terms), parts, count)
+    def _sums(
+        self, labelled: LabelledPrediction, parts: Ints, count: int, origin: Floats
+    ) -> Floats:
+        truth = labelled.truth - origin
+        terms = (1, truth, truth**2, squared_error(labelled))
+        return _by_part((labelled.weights * term for term in terms), parts, count)
 
     def _finish(self, sums: Floats) -> Floats:
         weight, total, squares, errors = sums.T
         share: Floats = 1 - errors / (squares - total**2 / weight)
         return share
 
-    def each(self, outcomes: Outcomes, parts: Ints, count: int) -> Floats:
+    def each(self, labelled: LabelledPrediction, parts: Ints, count: int) -> Floats:
         # Measured from one of its own values, a constant part has a variance of exactly 0.
         origins = np.zeros(count)
-        origins[parts] = outcomes.truth
-        return self._finish(self._sums(outcomes, parts, count, origins[parts]))
+        origins[parts] = labelled.truth
+        return self._finish(self._sums(labelled, parts, count, origins[parts]))
 
-    def reweighted(self, outcomes: Outcomes, parts: Ints, multiples: Floats) -> Floats:
-        origin = np.median(outcomes.truth, keepdims=True)
-        return self._finish(multiples @ self._sums(outcomes, parts, multiples.shape[1], origin))
+    def reweighted(self, labelled: LabelledPrediction, parts: Ints, multiples: Floats) -> Floats:
+        origin = np.median(labelled.truth, keepdims=True)
+        return self._finish(multiples @ self._sums(labelled, parts, multiples.shape[1], origin))
 
 
 @dataclass(frozen=True)
@@ -66,25 +68,25 @@ class Counts:
     score: Callable[[Floats, Floats, Floats], Floats]
     positive_only: bool = False
 
-    def _tallies(self, outcomes: Outcomes, parts: Ints, count: int) -> list[Floats]:
-        truth, said, classes = outcomes.truth, outcomes.said.value, outcomes.classes
+    def _tallies(self, labelled: LabelledPrediction, parts: Ints, count: int) -> list[Floats]:
+        truth, predicted, classes = labelled.truth, labelled.predicted.value, labelled.classes
         tallies = [
             np.bincount(parts * classes + label, weight, count * classes).reshape(count, classes)
             for label, weight in (
-                (truth, outcomes.weights * (truth == said)),
-                (truth, outcomes.weights),
-                (said, outcomes.weights),
+                (truth, labelled.weights * (truth == predicted)),
+                (truth, labelled.weights),
+                (predicted, labelled.weights),
             )
         ]
-        positive = outcomes.positive if self.positive_only else None
+        positive = labelled.positive if self.positive_only else None
         kept = slice(None) if positive is None else slice(positive, positive + 1)
         return [tally[:, kept].astype(float) for tally in tallies]
 
-    def each(self, outcomes: Outcomes, parts: Ints, count: int) -> Floats:
-        return self.score(*self._tallies(outcomes, parts, count))
+    def each(self, labelled: LabelledPrediction, parts: Ints, count: int) -> Floats:
+        return self.score(*self._tallies(labelled, parts, count))
 
-    def reweighted(self, outcomes: Outcomes, parts: Ints, multiples: Floats) -> Floats:
-        tallies = self._tallies(outcomes, parts, multiples.shape[1])
+    def reweighted(self, labelled: LabelledPrediction, parts: Ints, multiples: Floats) -> Floats:
+        tallies = self._tallies(labelled, parts, multiples.shape[1])
         return self.score(*(multiples @ tally for tally in tallies))
 
 
@@ -94,64 +96,64 @@ def _macro(ratios: Floats, counted: Floats) -> Floats:
     return mean
 
 
-def balanced_accuracy(hits: Floats, true: Floats, said: Floats) -> Floats:
+def balanced_accuracy(hits: Floats, true: Floats, predicted: Floats) -> Floats:
     return _macro(hits / true, true)
 
 
-def precision(hits: Floats, true: Floats, said: Floats) -> Floats:
-    return _macro(hits / said, true + said)
+def precision(hits: Floats, true: Floats, predicted: Floats) -> Floats:
+    return _macro(hits / predicted, true + predicted)
 
 
-def recall(hits: Floats, true: Floats, said: Floats) -> Floats:
-    return np.where(true.any(1), _macro(hits / true, true + said), np.nan)
+def recall(hits: Floats, true: Floats, predicted: Floats) -> Floats:
+    return np.where(true.any(1), _macro(hits / true, true + predicted), np.nan)
 
 
-def f1(hits: Floats, true: Floats, said: Floats) -> Floats:
-    return _macro(2 * hits / (true + said), true + said)
+def f1(hits: Floats, true: Floats, predicted: Floats) -> Floats:
+    return _macro(2 * hits / (true + predicted), true + predicted)
 
 
-def mcc(hits: Floats, true: Floats, said: Floats) -> Floats:
+def mcc(hits: Floats, true: Floats, predicted: Floats) -> Floats:
     total = true.sum(1)
-    agreement = hits.sum(1) * total - (true * said).sum(1)
-    spread = (total**2 - (true**2).sum(1)) * (total**2 - (said**2).sum(1))
-    score = np.where((said > 0).sum(1) > 1, agreement / np.sqrt(spread), 0)
+    agreement = hits.sum(1) * total - (true * predicted).sum(1)
+    spread = (total**2 - (true**2).sum(1)) * (total**2 - (predicted**2).sum(1))
+    score = np.where((predicted > 0).sum(1) > 1, agreement / np.sqrt(spread), 0)
     return np.where((true > 0).sum(1) > 1, score, np.nan)
 
 
-def is_correct(outcomes: Outcomes) -> Floats:
-    correct: Floats = (outcomes.said.value == outcomes.truth).astype(float)
+def is_correct(labelled: LabelledPrediction) -> Floats:
+    correct: Floats = (labelled.predicted.value == labelled.truth).astype(float)
     return correct
 
 
-def absolute_error(outcomes: Outcomes) -> Floats:
-    error: Floats = np.abs(outcomes.said.value - outcomes.truth)
+def absolute_error(labelled: LabelledPrediction) -> Floats:
+    error: Floats = np.abs(labelled.predicted.value - labelled.truth)
     return error
 
 
-def squared_error(outcomes: Outcomes) -> Floats:
-    return absolute_error(outcomes) ** 2
+def squared_error(labelled: LabelledPrediction) -> Floats:
+    return absolute_error(labelled) ** 2
 
 
-def relative_error(outcomes: Outcomes) -> Floats:
-    error: Floats = absolute_error(outcomes) / np.abs(outcomes.truth)
+def relative_error(labelled: LabelledPrediction) -> Floats:
+    error: Floats = absolute_error(labelled) / np.abs(labelled.truth)
     return error
 
 
-def _proba_of_truth(outcomes: Outcomes) -> Floats:
-    proba = outcomes.said.proba
+def _proba_of_truth(labelled: LabelledPrediction) -> Floats:
+    proba = labelled.predicted.proba
     assert proba is not None
-    if outcomes.classes == 2:  # scikit-learn's scorers read only this column
-        return np.where(outcomes.truth == 1, proba[:, 1], 1 - proba[:, 1])
-    return proba[np.arange(len(outcomes)), outcomes.truth]
+    if labelled.classes == 2:  # scikit-learn's scorers read only this column
+        return np.where(labelled.truth == 1, proba[:, 1], 1 - proba[:, 1])
+    return proba[np.arange(len(labelled)), labelled.truth]
 
 
-def log_loss(outcomes: Outcomes) -> Floats:
-    proba = _proba_of_truth(outcomes)
+def log_loss(labelled: LabelledPrediction) -> Floats:
+    proba = _proba_of_truth(labelled)
     tiny = np.finfo(proba.dtype).eps
     return -np.log(np.clip(proba, tiny, 1 - tiny), dtype=float)
 
 
-def brier(outcomes: Outcomes) -> Floats:
-    assert outcomes.said.proba is not None
-    loss: Floats = (outcomes.said.proba**2).sum(1) - 2 * _proba_of_truth(outcomes) + 1
-    return np.maximum(loss, 0) / (2 if outcomes.classes == 2 else 1)
+def brier(labelled: LabelledPrediction) -> Floats:
+    assert labelled.predicted.proba is not None
+    loss: Floats = (labelled.predicted.proba**2).sum(1) - 2 * _proba_of_truth(labelled) + 1
+    return np.maximum(loss, 0) / (2 if labelled.classes == 2 else 1)

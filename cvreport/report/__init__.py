@@ -1,1 +1,1 @@
-"""From a finished study to pages, figures, mail and exports."""
+"""From an assessment to pages, mail and files."""

@@ -1,35 +1,41 @@
 """The report's contents, in order."""
 
-from cvreport.findings.judgement import Judgement
-from cvreport.report.blocks import Report, Section
+from cvreport.analyses.catalog import ANALYSES
+from cvreport.blocks.blocks import Block, Callout, Report, Section
+from cvreport.report.origin import Origin
 from cvreport.report.sections.findings import findings
-from cvreport.report.sections.folds import folds
 from cvreport.report.sections.method import method
-from cvreport.report.sections.models import models
-from cvreport.report.sections.strategies import strategies
 from cvreport.report.sections.summary import headline, summary
+from cvreport.verdict.assessment import Assessment
 from cvreport.words import CODE_SPAN, one_line
 
+_NOT_TO_BE_QUOTED = Callout(
+    "None of the scores below should be quoted.",
+    "They are shown to help find the cause of the critical finding.",
+    "bad",
+)
 
-def compose(judgement: Judgement, stamp: str) -> Report:
-    plan = judgement.study.plan
-    title = one_line(plan.spec.title) or f"Predicting {one_line(plan.table.target)}"
-    top = headline(judgement)
-    verdict = f"{top.lead} {top.text}" if judgement.verdict.quotable else top.lead
-    sections = {
-        "Findings": findings,
-        "Why the strategies disagree"
-        if len(plan.schemes) > 1
-        else "The strategy's bias and variance": strategies,
-        "Models": models,
-        "The splits": folds,
-        "Data and method": method,
-    }
-    written = [Section(heading, tuple(write(judgement))) for heading, write in sections.items()]
+
+def compose(assessment: Assessment, origin: Origin) -> Report:
+    scores, top = assessment.scores, headline(assessment)
+    sections = {"Findings": findings(assessment)}
+    preface: list[Block] = (
+        [_NOT_TO_BE_QUOTED] if assessment.verdict.blockers and scores.best else []
+    )
+    for analysis in ANALYSES:
+        heading = (
+            analysis.section if isinstance(analysis.section, str) else analysis.section(scores)
+        )
+        if blocks := analysis.blocks(scores, analysis.of(scores)):
+            sections[heading], preface = [*sections.get(heading, []), *preface, *blocks], []
+    sections["Data and method"] = method(scores, origin)
+    title = one_line(origin.title) or f"Predicting {one_line(scores.table.target)}"
+    verdict = f"{top.lead} {top.text}" if assessment.verdict.quotable else top.lead
     return Report(
         title,
         f"{title}: {CODE_SPAN.sub(lambda span: span[2].strip(), verdict)}".removesuffix("."),
-        tuple(summary(judgement)),
-        tuple(section for section in written if section.blocks),
-        stamp,
+        tuple(summary(assessment)),
+        tuple(Section(heading, tuple(blocks)) for heading, blocks in sections.items() if blocks),
+        f"Run on {origin.started:%Y-%m-%d at %H:%M} UTC, in {origin.seconds:,.1f} s, with "
+        f"{origin.cached_fits:,} of {origin.fits:,} fits from the cache.",
     )

@@ -2,12 +2,12 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from cvreport.audit.finding import Checked
-from cvreport.findings.judgement import Judgement
+from cvreport.checks.finding import Checked
+from cvreport.verdict.assessment import Assessment
 from cvreport.words import displayed, isolated, one_line
 
 
-def junit(judgement: Judgement, title: str) -> bytes:
+def junit(assessment: Assessment, title: str) -> bytes:
     root = Element("testsuites", name="cvreport")
     suite = SubElement(root, "testsuite", name=isolated(one_line(title)))
 
@@ -19,15 +19,15 @@ def junit(judgement: Judgement, title: str) -> bytes:
     def outcome(passed: bool) -> str:
         return "system-out" if passed else "failure"
 
-    verdict = judgement.verdict
+    verdict = assessment.verdict
     case(
         "verdict", "quotable", outcome(verdict.quotable), verdict.reason or "A score can be quoted."
     )
-    for gate in judgement.gates:
+    for gate in assessment.gates:
         case("gates", gate.name, outcome(gate.passed), f"Needs {gate.rule}; {gate.measured}.")
-    if change := judgement.change:
+    if change := assessment.change:
         case("gates", "against", outcome(not change.dropped), " ".join(change.sentences))
-    for check in judgement.checked:
+    for check in assessment.checked:
         case("checks", check.code, *_outcome_of(check))
     for element in (root, suite):
         for attribute, path in (
@@ -45,7 +45,7 @@ def _outcome_of(check: Checked) -> tuple[str, str]:
     if check.not_run:
         return "skipped", f"Could not be checked: {check.not_run}"
     message = " ".join(each.message for each in check.findings) or check.claim
-    if any(each.level == "critical" or each.code == "failed-fit" for each in check.findings):
+    if any(each.level == "critical" or each.effect == "fails" for each in check.findings):
         return "failure", message
     # GitLab drops the output of a case that passes, and keeps a skipped one's.
     if any(each.level == "warning" for each in check.findings):

@@ -4,9 +4,9 @@ from dataclasses import replace
 from email.message import EmailMessage
 from email.policy import SMTP
 
-from cvreport.report.blocks import Block, Figure, Paragraph, Report
-from cvreport.report.charts.intervals import IntervalChart
-from cvreport.report.charts.paint import can_draw, paint
+from cvreport.blocks.blocks import Block, Figure, Paragraph, Report
+from cvreport.blocks.charts.intervals import IntervalChart
+from cvreport.blocks.charts.paint import can_draw, paint
 from cvreport.report.pages import render, subject_line
 from cvreport.report.text import as_text, digest_blocks
 from cvreport.words import code, isolated, listing, one_line

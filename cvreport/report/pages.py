@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from cvreport.report.blocks import Report
+from cvreport.blocks.blocks import Report
 from cvreport.words import CODE_SPAN, END_ISOLATE, ISOLATE, displayed, isolated
 
 # An underscore inside a word is plain text. A colon or dot may start a link or an emoji.

@@ -1,133 +1,101 @@
-"""`results.json`: strict JSON, in which what is undefined is null with a reason beside it."""
+"""An assessment as `results.json`."""
 
 import math
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from cvreport.findings.earlier import data_hash, splits_hash
-from cvreport.findings.judgement import Judgement
-from cvreport.plan.schemes import Scheme
-from cvreport.report.sections.method import versions
-from cvreport.report.settings import plain
-from cvreport.stats.comparisons import Difference
-from cvreport.stats.diagnostics import Diagnosis, seed_movement
-from cvreport.stats.estimates import Estimate, Score, mean_of_known
-from cvreport.stats.study import Study
-
-FORMAT_VERSION = 1
+from cvreport.analyses.catalog import ANALYSES
+from cvreport.report.origin import Origin
+from cvreport.stats.estimates import Estimate, ModelScores, mean_of_known
+from cvreport.verdict.against import data_hash, splits_hash
+from cvreport.verdict.assessment import Assessment
+from cvreport.verdict.results import Results
 
 
-def results(judgement: Judgement, run: Mapping[str, Any]) -> dict[str, Any]:
-    study, plan = judgement.study, judgement.study.plan
-    table, change = plan.table, judgement.change
+def results(assessment: Assessment, origin: Origin) -> dict[str, Any]:
+    scores, table, change = assessment.scores, assessment.scores.table, assessment.change
     whole = {
-        "format_version": FORMAT_VERSION,
+        "format_version": 1,
         "generator": "cvreport",
-        "title": plan.spec.title,
-        "dataset": {
+        "title": origin.title,
+        "dataset": vars(table)
+        | {
             "rows": len(table),
-            "task": table.task,
-            "target": table.target,
-            "positive": None if table.positive is None else table.classes[table.positive],
-            "classes": table.classes,
-            "features": table.features,
-            "notes": table.notes,
-            "hash": data_hash(plan),
+            "positive": table.positive_class,
+            "notes": table.provenance.notes,
+            "hash": data_hash(table),
         },
-        "verdict": _verdict(judgement),
-        "findings": [
-            {
-                "code": f.code,
-                "level": f.level,
-                "columns": f.columns,
-                "message": f.message,
-                "accepted": f.accepted,
-            }
-            for f in judgement.findings
-        ],
+        "verdict": _verdict(assessment),
+        "findings": [vars(each) | {"message": each.message} for each in assessment.findings],
         "checks": [
-            {"code": c.code, "passed": c.passed, "not_run": c.not_run or None}
-            for c in judgement.checked
+            {"code": each.code, "passed": each.passed, "not_run": each.not_run or None}
+            for each in assessment.checked
         ],
-        "gates": [vars(gate) for gate in judgement.gates],
+        "gates": assessment.gates,
         "against": change and {"dropped": change.dropped, "message": " ".join(change.sentences)},
-        "results": [_result(score) for score in study.scores.values()],
-        "strategies": [_strategy(study, scheme) for scheme in plan.schemes],
-        "comparisons": [
-            {
-                "model": model,
-                "over_baseline": _difference(skill),
-                "behind_best": _difference(study.leads.get(model)),
-            }
-            for model, skill in study.skills.items()
-        ],
-        "diagnostics": [_diagnosis(model, found) for model, found in study.diagnoses.items()],
-        "versions": versions(plan),
-        "run": run,
+        "results": list(map(_result, scores.all)),
+        "versions": origin.versions,
+        "run": vars(origin)
+        | {
+            "date": origin.started.isoformat(timespec="seconds"),
+            "seconds": round(origin.seconds, 2),
+        },
     }
-    return dict(_strict(whole))
+    for analysis in ANALYSES:
+        whole |= vars(analysis.of(scores))
+    stored = Results.model_validate(whole).model_dump(mode="json")
+    for result in stored["results"]:
+        if not result["tuning"]:
+            del result["tuning"]
+    return stored
 
 
-def _strict(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _strict(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | np.ndarray):
-        return [_strict(item) for item in value]
-    if isinstance(value, float):  # the last digits depend on the order of sums
-        return float(f"{value:.13g}") if math.isfinite(value) else None
-    return value.item() if isinstance(value, np.generic) else value
-
-
-def _verdict(judgement: Judgement) -> dict[str, Any]:
-    study, verdict = judgement.study, judgement.verdict
-    estimate = verdict.estimate or Estimate(
-        study.headline, np.zeros(0), np.zeros(0), reason=verdict.reason
-    )
-    on_new_rows = (None, None) if estimate.doubt else verdict.on_new_rows
+def _verdict(assessment: Assessment) -> dict[str, Any]:
+    scores, verdict = assessment.scores, assessment.verdict
+    nothing = Estimate(scores.headline, np.zeros(0), np.zeros(0), reason=verdict.reason)
+    estimate = verdict.estimate or nothing
+    low, high = (None, None) if estimate.caveat else verdict.on_new_rows
     return {
+        **_interval(estimate, estimate.reason),
         "quotable": verdict.quotable,
         "model": verdict.model,
-        "strategy": study.plan.quoted.name,
-        "metric": study.headline.name,
-        **_interval(estimate),
-        "reason": estimate.reason or None,
-        "tied_with": study.tied_with_best,
-        "selection_optimism": study.selection_optimism,
-        "baseline": study.baseline.value,
-        "new_rows": {"rows": verdict.new_rows, "low": on_new_rows[0], "high": on_new_rows[1]},
-        "splits_hash": splits_hash(study.plan),
-        "jackknife": estimate.spread.without_each if estimate.spread else None,
+        "strategy": scores.quoted.name,
+        "metric": scores.headline.name,
+        "tied_with": scores.tied_with_best,
+        "selection_optimism": scores.selection_optimism,
+        "baseline": scores.guess.value,
+        "new_rows": {"rows": verdict.new_rows, "low": low, "high": high},
+        "splits_hash": splits_hash(scores),
+        "jackknife": estimate.jackknife and estimate.jackknife.replicates.tolist(),
     }
 
 
-def _interval(estimate: Estimate) -> dict[str, Any]:
-    caveat = estimate.doubt and f"the interval may not hold: {estimate.doubt.because}"
+def _interval(estimate: Estimate, *reasons: str) -> dict[str, Any]:
     return {
         "estimate": estimate.value,
         "low": estimate.low,
         "high": estimate.high,
-        "caveat": caveat,
+        "caveat": estimate.caveat and f"the interval may not hold: {estimate.caveat.because}",
+        "reason": "; ".join(filter(None, reasons)) or None,
     }
 
 
-def _result(score: Score) -> dict[str, Any]:
-    predictions, recipe = score.predictions, score.recipe
-    result = {
+def _result(score: ModelScores) -> dict[str, Any]:
+    held_out, settings = score.held_out, score.info.settings
+    choices = zip(held_out.chosen, held_out.inner_scores, strict=True)
+    return {
         "model": score.model,
-        "strategy": score.scheme.name,
-        "splits": len(score.scheme.splits),
-        "failed": len(predictions.errors),
-        "exact_splits": predictions.exact.sum(),
+        "strategy": score.resampling.name,
+        "splits": len(held_out.splits),
+        "failed": len(held_out.errors),
+        "exact_splits": int(held_out.exact.sum()),
         "metrics": {name: _metric(estimate) for name, estimate in score.estimates.items()},
+        "tuning": [
+            {"params": settings[chosen].params, "inner_score": inner}
+            for chosen, inner in (choices if settings and not held_out.errors else ())
+        ],
     }
-    if recipe.options.tune and not predictions.errors:
-        result["tuning"] = [
-            {"params": plain(recipe.candidates[chosen].settings), "inner_score": inner}
-            for chosen, inner in zip(predictions.chosen, predictions.inner_scores, strict=True)
-        ]
-    return result
 
 
 def _metric(estimate: Estimate) -> dict[str, Any]:
@@ -141,7 +109,7 @@ def _metric(estimate: Estimate) -> dict[str, Any]:
     if estimate.exists and math.isnan(estimate.train):
         reasons.append("no training rows have a score")
     return {
-        **_interval(estimate),
+        **_interval(estimate, *reasons),
         "pooled": estimate.pooled,
         "train": estimate.train,
         "fold_mean": mean_of_known(folds),
@@ -149,49 +117,4 @@ def _metric(estimate: Estimate) -> dict[str, Any]:
         "fold_min": folds.min() if len(folds) else None,
         "fold_max": folds.max() if len(folds) else None,
         "folds_scored": len(scored),
-        "reason": "; ".join(filter(None, reasons)) or None,
-    }
-
-
-def _difference(difference: Difference | None) -> dict[str, Any] | None:
-    if difference is None:
-        return None
-    return {
-        "estimate": difference.value,
-        "low": difference.low,
-        "high": difference.high,
-        "clear": difference.is_clear,
-    }
-
-
-def _strategy(study: Study, scheme: Scheme) -> dict[str, Any]:
-    best, trained = study.best, float(scheme.splits.train_sizes.mean())
-    diagnosis = study.diagnoses.get(best.model) if best else None
-    return {
-        "name": scheme.name,
-        "type": scheme.strategy.type,
-        "added": scheme.added,
-        "leaks": scheme.leaks,
-        "train_rows": trained,
-        "pessimism": _difference(
-            diagnosis.pessimism(len(study.plan.table), trained) if diagnosis else None
-        ),
-        "optimism": study.optimism(scheme) if scheme.leaks else None,
-        "seed_movement": best
-        and seed_movement(study.scores[best.model, scheme.name], study.headline),
-    }
-
-
-def _diagnosis(model: str, found: Diagnosis) -> dict[str, Any]:
-    return {
-        "model": model,
-        "loss": found.loss_name,
-        "train_rows": found.half_rows,
-        "variance": found.variance,
-        "bias_and_noise": found.half_loss - found.variance,
-        "learning_curve": [
-            {"train_rows": found.half_rows, "score": found.half_score},
-            {"train_rows": found.whole_rows, "score": found.whole_score},
-        ],
-        "gain_from_doubling": _difference(found.doubling),
     }

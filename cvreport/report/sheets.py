@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from cvreport.arrays import Array
-from cvreport.stats.estimates import Estimate, Score
-from cvreport.stats.study import Study
+from cvreport.stats.estimates import Estimate, ModelScores
+from cvreport.stats.scores import Scores
 
 FOLD_COLUMNS = (
     "strategy",
@@ -35,20 +35,20 @@ def _numbers(values: Array) -> list[str]:
     return [repr(value) if value == value else "" for value in values.tolist()]
 
 
-def _statuses(score: Score, estimate: Estimate) -> Array:
+def _statuses(score: ModelScores, estimate: Estimate) -> Array:
     statuses: Array = np.array(["ok", "undefined"], dtype=object)[
         np.isnan(estimate.folds).astype(int)
     ]
-    statuses[list(score.predictions.errors)] = "failed"
+    statuses[list(score.held_out.errors)] = "failed"
     return statuses
 
 
-def folds_frame(study: Study) -> pd.DataFrame:
+def folds_frame(scores: Scores) -> pd.DataFrame:
     frames = []
-    for score in study.scores.values():
-        splits = score.scheme.splits
+    for score in scores.all:
+        splits = score.resampling.splits
         start = (
-            score.scheme.name,
+            score.resampling.name,
             score.model,
             np.arange(len(splits)) + 1,
             splits.train_sizes,
@@ -66,10 +66,13 @@ def folds_frame(study: Study) -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True)
 
 
-def folds_csv(study: Study) -> Iterator[bytes]:
+def folds_csv(scores: Scores) -> Iterator[bytes]:
     yield f"{','.join(FOLD_COLUMNS)}\n".encode()
-    for score in study.scores.values():
-        splits, who = score.scheme.splits, f"{_field(score.scheme.name)},{_field(score.model)}"
+    for score in scores.all:
+        splits, who = (
+            score.resampling.splits,
+            f"{_field(score.resampling.name)},{_field(score.model)}",
+        )
         sizes = zip(splits.train_sizes.tolist(), splits.test.sizes.tolist(), strict=True)
         starts = [f"{who},{number},{train},{test}" for number, (train, test) in enumerate(sizes, 1)]
         for name, estimate in score.estimates.items():
@@ -81,24 +84,34 @@ def folds_csv(study: Study) -> Iterator[bytes]:
             yield _lines(starts, [name] * len(starts), *rest)
 
 
-def predictions_csv(study: Study) -> Iterator[bytes]:
-    table = study.plan.table
+def predictions_csv(scores: Scores) -> Iterator[bytes]:
+    table = scores.table
     labels = np.array([_field(label) for label in table.classes], dtype=object)
     shares = [_field(f"probability_{label}") for label in table.classes]
     yield f"{','.join([*PREDICTION_COLUMNS, *shares])}\n".encode()
-    for score in study.scores.values():
-        tests, who = score.scheme.splits.test, f"{_field(score.scheme.name)},{_field(score.model)}"
+    for score in scores.all:
+        tests, who = (
+            score.resampling.splits.test,
+            f"{_field(score.resampling.name)},{_field(score.model)}",
+        )
         owners = tests.owners
-        working = np.flatnonzero(~np.isin(owners, list(score.predictions.errors)))
+        working = np.flatnonzero(~np.isin(owners, list(score.held_out.errors)))
         for start in range(0, len(working), 200_000):
             some = working[start : start + 200_000]
-            rows, outcomes = tests.rows[some], score.outcomes.take(some)
-            places = map(_numbers, (owners[some] + 1, table.positions[rows] + 1, table.lines[rows]))
+            rows, labelled = tests.rows[some], score.labelled.take(some)
+            places = map(
+                _numbers,
+                (
+                    owners[some] + 1,
+                    table.provenance.positions[rows] + 1,
+                    table.provenance.lines[rows],
+                ),
+            )
             values = (
                 labels[v].tolist() if table.classes else _numbers(v)
-                for v in (outcomes.truth, outcomes.said.value)
+                for v in (labelled.truth, labelled.predicted.value)
             )
-            proba = outcomes.said.proba
+            proba = labelled.predicted.proba
             proba = np.full((len(rows), len(labels)), np.nan) if proba is None else proba
             yield _lines([who] * len(rows), *places, *values, *map(_numbers, proba.T))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from cvreport.report.blocks import Block, Callout, Figure, Paragraph, Report
+from cvreport.blocks.blocks import Block, Callout, Figure, Paragraph, Report
 from cvreport.report.sections.findings import TOLD
 from cvreport.words import displayed
 

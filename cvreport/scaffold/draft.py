@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
+from cvreport.data.options import DatasetOptions
+from cvreport.data.table import Table
 from cvreport.errors import refusal
-from cvreport.table.options import DatasetOptions
-from cvreport.table.table import Table
 from cvreport.words import one_line, yaml_word
 
 _SMALL, _LARGE = 300, 50_000

@@ -4,17 +4,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from cvreport.audit.audit import audit
-from cvreport.audit.finding import Finding
-from cvreport.audit.hidden_group import named_like_entity
-from cvreport.audit.hidden_time import time_columns
-from cvreport.audit.missing_codes import code_in
+from cvreport.checks.audit import audit
+from cvreport.checks.finding import Finding
+from cvreport.checks.hidden_group import named_like_entity
+from cvreport.checks.hidden_time import time_columns
+from cvreport.data.reading.reader import Sheet, read_sheet
+from cvreport.data.roles import assign_roles
+from cvreport.data.table import Table, is_text, is_whole
+from cvreport.data.target import TaskHint
 from cvreport.errors import Refused, refusal
-from cvreport.scaffold.draft import Draft
-from cvreport.table.reading.reader import Sheet, read_sheet
-from cvreport.table.roles import assign_roles
-from cvreport.table.table import Table, is_text, is_whole
-from cvreport.table.target import TaskHint
+from cvreport.scaffold.draft import LIST_KEYS, Draft
 from cvreport.words import code, yaml_word
 
 _MOST_LEAK_ROUNDS = 5
@@ -35,27 +34,23 @@ def _read(draft: Draft) -> Sheet:
 def propose_roles(draft: Draft) -> Table:
     sheet = _read(draft)
     table = _with_task(sheet, draft)
-    for name in table.identifiers:
+    for name in table.provenance.identifiers:
         draft.propose("exclude", name, "IDs, different in nearly every row, teach nothing.")
     dates = time_columns(table)
     for _ in range(_MOST_LEAK_ROUNDS):
         if not table.features:
             raise refusal("no column is left to learn from: the others are IDs or free text.")
-        table, checked, _ = audit(table, table.features, 0, ())
-        critical = [
-            f
-            for check in checked
-            for f in check.findings
-            if f.level == "critical" or _is_a_plain_series(f, table)
-        ]
+        table, found = audit(table, table.features, 0, ())
+        in_order = (finding for check in found.checked for finding in check.findings if finding.fix)
+        critical = [f for f in in_order if f.level == "critical" or _is_a_plain_series(f, table)]
         # A group's name may predict the target too, and is still best declared as the group.
-        groups = [f.columns for f in critical if f.code == "hidden-group"]
-        critical = [f for f in critical if f.code != "target-leak" or f.columns not in groups]
+        groups = [[f.fix["group"]] for f in critical if "group" in f.fix]
+        critical = [f for f in critical if f.fix.get("exclude") not in groups]
         # One fault hides the others, so look again after each change.
         settled = next((finding for finding in critical if _settle(finding, table, draft)), None)
         if settled is None:
             break
-        sheet = _read(draft) if settled.code == "missing-code" else sheet
+        sheet = _read(draft) if "missing" in settled.fix else sheet
         table = _with_task(sheet, draft)
     if dates and not table.time:
         draft.offers.append(f"time: {yaml_word(dates[0])}  # if the model will predict the future")
@@ -72,8 +67,7 @@ def _repeats(column: pd.Series) -> bool:
 
 def _is_a_plain_series(finding: Finding, table: Table) -> bool:
     """A year that runs down the file orders it as surely as a date."""
-    is_time = finding.code == "hidden-time" and finding.columns
-    return bool(is_time and table.frame[finding.columns[0]].is_monotonic_increasing)
+    return "time" in finding.fix and bool(table.frame[finding.fix["time"]].is_monotonic_increasing)
 
 
 def _with_task(sheet: Sheet, draft: Draft) -> Table:
@@ -92,25 +86,12 @@ def _with_task(sheet: Sheet, draft: Draft) -> Table:
 
 def _settle(finding: Finding, table: Table, draft: Draft) -> bool:
     """Take the cautious answer to a critical finding, and say so in the spec."""
-    if finding.code == "missing-code":
-        draft.propose(
-            "missing",
-            str(code_in(table.frame[table.target].to_numpy())),
-            finding.seen.partition(" It is")[0],
-        )
-        return True
-    if finding.code == "target-leak":
-        if len(finding.columns) >= len(table.features):
-            return False
-        for name in finding.columns:
-            draft.propose(
-                "exclude", name, f"{finding.seen} Put back only what is known before the outcome."
-            )
-        return True
-    key, (name,) = finding.code.removeprefix("hidden-"), finding.columns
-    if key in draft.dataset or table.features == (name,):
+    [(key, value)] = finding.fix.items()
+    values = value if isinstance(value, list) else [value]
+    if set(table.features) <= set(values) or (key in draft.dataset and key not in LIST_KEYS):
         return False
-    draft.propose(
-        key, name, f"{finding.seen} Remove {code(key)} only if new rows will be no harder."
-    )
+    advice = {"missing": "", "exclude": "Put back only what is known before the outcome."}
+    otherwise = f"Remove {code(key)} only if new rows will be no harder."
+    for each in values:
+        draft.propose(key, each, f"{finding.observation} {advice.get(key, otherwise)}".strip())
     return True

@@ -1,1 +1,1 @@
-"""The spec: its schema, and YAML read with lines and columns."""
+"""The spec: its schema, YAML read with lines and columns, and the objects that it names."""

@@ -12,12 +12,12 @@ from typing import Any, TypeAlias
 from pydantic import ValidationError
 
 from cvreport import limits
+from cvreport.data.columns import with_real_names
+from cvreport.data.options import DatasetOptions
+from cvreport.data.reading.layout import decode, peek_columns
 from cvreport.errors import Problem, Problems, Refused
 from cvreport.spec.document import Document
 from cvreport.spec.schema import Spec
-from cvreport.table.columns import with_real_names
-from cvreport.table.options import DatasetOptions
-from cvreport.table.reading.layout import decode, peek_columns
 
 SpecInput: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -29,6 +29,7 @@ class Source:
     spec: Spec
     path: Path | None
     document: Document
+    scorers: Mapping[str, Any]  # live ones from Python, by the names that stand in the spec
 
     @property
     def folder(self) -> Path:
@@ -36,9 +37,10 @@ class Source:
 
     @property
     def files(self) -> list[Path]:
-        """The spec and its data, which no output may replace."""
+        """The spec and the files that it names, which no output may replace."""
         data = os.path.expanduser(self.spec.dataset.path or "")  # noqa: PTH111
-        return [self.folder / data, *filter(None, [self.path])]
+        saved = (self.folder / model.file for model in self.spec.models if model.file)
+        return [self.folder / data, *saved, *filter(None, [self.path])]
 
     @contextmanager
     def placing_problems(self) -> Iterator[None]:
@@ -48,7 +50,7 @@ class Source:
             raise _placed(list(refused.problems), self.document) from None
 
 
-def load_spec(given: SpecInput) -> Source:
+def load_spec(given: SpecInput, scorers: Mapping[str, Any] = {}) -> Source:
     path = None if isinstance(given, Mapping) else Path(given)
     document = Document(str(path or ""))
     if isinstance(given, Mapping):
@@ -57,14 +59,14 @@ def load_spec(given: SpecInput) -> Source:
         document.read(_text(Path(given)))
     problems = list(document.problems)
     try:
-        spec = Spec.model_validate(document.values)
+        spec = Spec.model_validate(document.values, context=scorers)
     except ValidationError as invalid:
         for error in invalid.errors():
             where = document.place(error["loc"], at_key=error["type"] == "unknown_key")
             problems.append(Problem(error["msg"], error["loc"], where))
     if problems:
         raise _placed(problems + _column_problems(document.values, _folder(path)), document)
-    return Source(spec, path, document)
+    return Source(spec, path, document, scorers)
 
 
 def _folder(path: Path | None) -> Path:

@@ -1,25 +1,40 @@
 """The whole spec."""
 
 import re
-from typing import Annotated, Any, TypeVar, Union
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, Union
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    ValidationInfo,
+    WrapValidator,
+    create_model,
+    model_validator,
+)
 
 from cvreport import limits
-from cvreport.fitting.options import ModelOptions, short_form
-from cvreport.metrics.catalog import find_metric
-from cvreport.options import Many, Options, Text, keyword, problems_at
+from cvreport.analyses.catalog import ANALYSES
+from cvreport.data.options import DatasetOptions
+from cvreport.metrics.catalog import known_metric
+from cvreport.options import Many, Options, Text, keyword, one_or_many, problems_at
+from cvreport.spec.models import ModelOptions, short_form
 from cvreport.splits.catalog import STRATEGIES
 from cvreport.splits.given import OwnSplitter, Predefined
-from cvreport.splits.strategy import Strategy
-from cvreport.table.options import DatasetOptions
+from cvreport.splits.strategy import Strategy, unused_name
+from cvreport.splits.suited import Suited
+from cvreport.verdict.gates import Gates
 from cvreport.words import code, suggestion
 
 _Named = TypeVar("_Named", ModelOptions, Strategy)
 
 
 def _strategy(given: Any) -> Strategy:
-    given = short_form(given)
+    if isinstance(given, Strategy):
+        return given
+    given = {"type": given} if isinstance(given, str) else given
     kind = keyword(given.get("type")) if isinstance(given, dict) else None
     if not isinstance(kind, str) or not kind:
         raise ValueError("a strategy needs a `type`, as in `{type: kfold, folds: 5}`.")
@@ -37,19 +52,15 @@ def _with_names(entries: list[_Named]) -> list[_Named]:
         message = "the name {} is used twice. Give each its own."
         raise problems_at({(at, "name"): message.format(code(taken[at])) for at in repeated})
     for at, entry in enumerate(entries):
-        taken[at] = entry.name or unused_name(entry.type, taken)
+        taken[at] = entry.name or unused_name(entry.default_name, taken)
     return [
         entry.model_copy(update={"name": name}) for entry, name in zip(entries, taken, strict=True)
     ]
 
 
-def unused_name(wanted: str, taken: list[str]) -> str:
-    numbered = (f"{wanted}_{number}" for number in range(2, len(taken) + 3))
-    return wanted if wanted not in taken else next(name for name in numbered if name not in taken)
-
-
-def _metric(name: str) -> str:
-    return find_metric(name).name
+def _metric(given: Any, as_text: Callable[[Any], str], info: ValidationInfo) -> str:
+    name = as_text(given)
+    return name if name in (info.context or ()) else known_metric(keyword(name))
 
 
 def _acceptance(given: Any) -> Any:
@@ -69,48 +80,10 @@ AnyStrategy = Annotated[
         _strategy, json_schema_input_type=Union[(str, *STRATEGIES.values(), OwnSplitter)]
     ),
 ]
-MetricName = Annotated[str, BeforeValidator(keyword), AfterValidator(_metric)]
+MetricName = Annotated[str, WrapValidator(_metric)]
 
 
-class Bound(Options):
-    at_least: float | None = None
-    """The lowest value that passes."""
-    at_most: float | None = None
-    """The highest value that passes."""
-
-    @model_validator(mode="after")
-    def _has_a_limit(self) -> "Bound":
-        if self.at_least is None and self.at_most is None:
-            raise ValueError("a gate needs `at_least` or `at_most`.")
-        return self
-
-
-class Gates(Options, extra="allow"):
-    """Any metric's name is a key too, as in `roc_auc: {at_least: 0.85}`."""
-
-    __pydantic_extra__: dict[str, Bound]
-
-    beats_baseline: bool = False
-    """The quoted model must be clearly better than the baseline."""
-    train_test_gap: Bound | None = None
-    """Limits how much better the headline metric is on training rows."""
-
-    @property
-    def metrics(self) -> dict[str, Bound]:
-        return self.__pydantic_extra__
-
-    @model_validator(mode="before")
-    @classmethod
-    def _names_are_metrics(cls, given: Any) -> Any:
-        for name in given.keys() - cls.model_fields.keys() if isinstance(given, dict) else ():
-            try:
-                find_metric(str(name), also=list(cls.model_fields))
-            except ValueError as unknown:
-                raise problems_at({(name,): str(unknown)}, "unknown_key") from None
-        return given
-
-
-class Spec(Options):
+class _CoreSpec(Options):
     title: Text = ""
     """The report's heading. By default it names the target."""
     seed: int = Field(default=0, ge=0, lt=2**32)
@@ -122,22 +95,45 @@ class Spec(Options):
     strategies: Annotated[
         Many[AnyStrategy], Field(min_length=1, max_length=50), AfterValidator(_with_names)
     ]
-    """The ways of splitting the rows."""
+    """The ways of splitting the rows. Not needed where every model is given as `predictions`."""
     metrics: Many[MetricName] = []
-    """The first is the headline. scikit-learn's scorer names work too."""
+    """The first is the headline. scikit-learn's scorer names work too, and a scorer of your own
+    by import path."""
     new_rows: int | None = Field(default=None, ge=1, le=limits.NEW_ROWS)
     """The size of the client's test, for the range that they will see."""
     gates: Gates = Field(default_factory=Gates.model_construct)
     """What the quoted model must reach, judged on the cautious end of its interval."""
     accept: Many[Annotated[str, BeforeValidator(_acceptance)]] = []
     """Findings that no longer block the verdict, as `code:column` or a bare code."""
-    diagnostics: bool = True
-    """With `false`, skip the extra fits behind bias and variance. Leak checks always run."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _predictions_need_no_strategy(cls, given: Any) -> Any:
+        models = one_or_many(given.get("models")) if isinstance(given, dict) else None
+        if isinstance(models, list) and all(
+            isinstance(m, dict) and "predictions" in m for m in models
+        ):
+            return {"strategies": [Suited()]} | given
+        return given
 
     @property
-    def fold_columns(self) -> list[str]:
-        return [each.column for each in self.strategies if isinstance(each, Predefined)]
+    def reserved_columns(self) -> dict[str, str]:
+        folds = {each.column: "folds" for each in self.strategies if isinstance(each, Predefined)}
+        return folds | {name: "predictions" for m in self.models for name in m.prediction_columns}
 
     @property
-    def model_columns(self) -> list[str]:
-        return [name for model in self.models for name in model.features or ()]
+    def analysis_options(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in _AnalysisOptions.model_fields}
+
+
+_OPTIONS = dict.fromkeys(each.options for each in reversed(ANALYSES) if each.options)
+if TYPE_CHECKING:
+
+    class _AnalysisOptions(Options): ...
+
+else:
+    _AnalysisOptions = create_model("_AnalysisOptions", __base__=tuple(_OPTIONS))
+
+
+class Spec(_AnalysisOptions, _CoreSpec):
+    """The keys above, and those of each analysis."""

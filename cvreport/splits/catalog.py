@@ -1,22 +1,19 @@
-"""Every strategy that a spec can name: each class in this package that sets its own `type`."""
+"""Every strategy that a spec can name."""
 
-import importlib
-import inspect
-import pkgutil
-from collections.abc import Iterator
-from pathlib import Path
-
+from cvreport.splits import exhaustive, folds, forward, given, shuffled
 from cvreport.splits.strategy import Strategy
 
-
-def _named_below(parent: type[Strategy]) -> Iterator[tuple[str, type[Strategy]]]:
-    for child in parent.__subclasses__():
-        if "type" in inspect.get_annotations(child):
-            yield child.model_fields["type"].default, child
-        yield from _named_below(child)
-
-
-for _module in pkgutil.iter_modules([str(Path(__file__).parent)]):
-    importlib.import_module(f"{__package__}.{_module.name}")
-
-STRATEGIES = dict(sorted(_named_below(Strategy)))
+_LISTED: tuple[type[Strategy], ...] = (
+    forward.BlockedTimeSeries,
+    folds.GroupKFold,
+    shuffled.Holdout,
+    folds.KFold,
+    exhaustive.LeaveOneGroupOut,
+    exhaustive.LeaveOneOut,
+    exhaustive.LeavePOut,
+    given.Predefined,
+    shuffled.ShuffleSplit,
+    folds.StratifiedKFold,
+    forward.TimeSeriesSplit,
+)
+STRATEGIES = {each.model_fields["type"].default: each for each in _LISTED}

@@ -5,10 +5,10 @@ import warnings
 import numpy as np
 
 from cvreport.arrays import Ints, Mask
+from cvreport.data.table import Table
 from cvreport.errors import refusal
 from cvreport.splits.splits import Splits
 from cvreport.splits.strategy import Strategy
-from cvreport.table.table import Table
 
 
 def valid_splits(strategy: Strategy, table: Table, seed: int) -> Splits:
@@ -68,7 +68,7 @@ def steps_between(splits: Splits, steps: Ints) -> int:
 def runs_forward(splits: Splits, steps: Ints) -> bool:
     """Whether every training row is earlier than every test row of its split."""
     if splits.windows is not None:
-        return True
+        return steps_between(splits, steps) >= 0
     return all(
         steps[splits.train(index)].max() < steps[splits.test[index]].min()
         for index in range(len(splits))

@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import PlainValidator
 
 from cvreport.arrays import Ints
+from cvreport.data.table import Table, is_date
 from cvreport.errors import refusal
 from cvreport.splits.strategy import parse_size
-from cvreport.table.table import Table, is_date
 from cvreport.words import code, count
 
 _SECONDS = {"s": 1, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}

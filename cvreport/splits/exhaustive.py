@@ -7,25 +7,15 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from cvreport.data.table import Table
 from cvreport.errors import refusal
 from cvreport.splits.folds import declared_groups
 from cvreport.splits.splits import RowSets, Splits
-from cvreport.splits.strategy import Rank, Strategy, checked_size
-from cvreport.table.table import Table
+from cvreport.splits.strategy import Strategy, checked_size
 from cvreport.words import code, count
 
 
-class LeaveOut(Strategy):
-    exhaustive = True
-
-    def rank(self, table: Table) -> int:
-        return Rank.LEAVE_OUT
-
-    def row_order(self, table: Table) -> Literal["file", "group"]:
-        return "file"
-
-
-class LeaveOneOut(LeaveOut):
+class LeaveOneOut(Strategy):
     """Every row is tested alone."""
 
     type: Literal["leave_one_out"] = "leave_one_out"
@@ -43,7 +33,7 @@ class LeaveOneOut(LeaveOut):
         return f"Each row is tested alone, by a model trained on the other {len(table) - 1:,}."
 
 
-class LeavePOut(LeaveOut):
+class LeavePOut(Strategy):
     """Every possible set of p rows is tested."""
 
     type: Literal["leave_p_out"] = "leave_p_out"
@@ -71,7 +61,7 @@ class LeavePOut(LeaveOut):
         )
 
 
-class LeaveOneGroupOut(LeaveOut):
+class LeaveOneGroupOut(Strategy):
     """Every group is tested alone."""
 
     type: Literal["leave_one_group_out"] = "leave_one_group_out"
@@ -87,9 +77,6 @@ class LeaveOneGroupOut(LeaveOut):
 
     def sentence(self, table: Table) -> str:
         return f"Each group of {code(table.group)} is tested by a model trained on all the others."
-
-    def row_order(self, table: Table) -> Literal["group"]:
-        return "group"
 
 
 def _every_set_of(size: int, rows: int) -> Splits:

@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import Field
 
 from cvreport.arrays import Ints
+from cvreport.data.table import Table
 from cvreport.errors import refusal
 from cvreport.splits.splits import Splits
-from cvreport.splits.strategy import Rank, Strategy, checked_size, strata
-from cvreport.table.table import Table
+from cvreport.splits.strategy import Strategy, checked_size, strata
 from cvreport.words import code, count
 
 
@@ -29,6 +29,9 @@ class Folds(Strategy):
     @property
     def shuffled(self) -> bool:
         return self.shuffle or self.repeats > 1
+
+    def stratifies(self, table: Table) -> bool:
+        return self.stratified
 
     def groups(self, table: Table) -> Ints | None:
         return None
@@ -79,15 +82,6 @@ class Folds(Strategy):
             f"once.{again}"
         )
 
-    def rank(self, table: Table) -> int:
-        return (Rank.REPEATED_FOLDS if self.repeats > 1 else Rank.FOLDS) - self.stratified
-
-    def follows_file_order(self) -> bool:
-        return not self.shuffled and not self.stratified
-
-    def row_order(self, table: Table) -> Literal["fold", "class", "group", "file"]:
-        return "class" if self.stratified and table.classes else "fold" if self.shuffled else "file"
-
 
 class KFold(Folds):
     """Equal folds of rows, each tested once."""
@@ -127,27 +121,24 @@ class GroupKFold(Folds):
     def _dealt(self, table: Table) -> str:
         return f"Whole groups of {code(table.group)} are dealt"
 
-    def follows_file_order(self) -> bool:
-        return False
 
-    def row_order(self, table: Table) -> Literal["group"]:
-        return "group"
-
-
-class TwinKFold(GroupKFold):
-    """Added to a study whose duplicated rows would flatter other folds. Specs cannot name it."""
+class DuplicateKFold(GroupKFold):
+    """Added to a run whose duplicated rows would flatter other folds. Specs cannot name it."""
 
     def groups(self, table: Table) -> Ints:
         assert table.kept_together is not None
         return table.kept_together
 
     def split(self, table: Table, seed: int) -> Splits:
-        splits, twins = super().split(table, seed), table.twins
-        if table.groups is None or twins is None:
+        splits, duplicate_groups = super().split(table, seed), table.duplicate_groups
+        if table.groups is None or duplicate_groups is None:
             return splits
         # Joining the groups that share a row could chain them all into one.
         pairs = ((splits.train(index), splits.test[index]) for index in range(len(splits)))
-        purged = ((train[~np.isin(twins[train], twins[test])], test) for train, test in pairs)
+        purged = (
+            (train[~np.isin(duplicate_groups[train], duplicate_groups[test])], test)
+            for train, test in pairs
+        )
         return Splits.of(len(table), purged)
 
     def _manner(self) -> str:
@@ -165,13 +156,13 @@ def declared_groups(table: Table) -> Ints:
     return table.groups
 
 
-def honest_folds(table: Table, folds: int = 5) -> Folds:
+def leak_free_folds(table: Table, folds: int = 5) -> Folds:
     """K-fold that keeps together what belongs together."""
     if (together := table.kept_together) is None:
         if table.classes and table.class_counts.max() >= folds:
             return StratifiedKFold(folds=folds)
         return KFold(folds=min(folds, len(table)))
     folds = max(2, min(folds, int(together.max()) + 1))
-    if table.twins is None:
+    if table.duplicate_groups is None:
         return GroupKFold(folds=folds)
-    return TwinKFold(folds=folds, shuffle=table.groups is None)
+    return DuplicateKFold(folds=folds, shuffle=table.groups is None)

@@ -7,12 +7,12 @@ import numpy as np
 from pydantic import Field
 
 from cvreport.arrays import Ints
+from cvreport.data.table import Table
 from cvreport.errors import refusal
 from cvreport.splits.clock import Clock, Gap, Span
 from cvreport.splits.folds import declared_groups
 from cvreport.splits.splits import RowSets, Splits, ranges
-from cvreport.splits.strategy import Rank, Strategy, checked_size
-from cvreport.table.table import Table
+from cvreport.splits.strategy import Strategy, checked_size
 from cvreport.words import code, count
 
 _ENOUGH_NEWCOMERS = 0.1  # of the test rows
@@ -55,9 +55,6 @@ class Forward(Strategy):
         order = f"Time is {code(table.time)}." if table.time else "File order is taken as time."
         return f"{gap}. {order}"
 
-    def row_order(self, table: Table) -> Literal["file"]:
-        return "file"
-
 
 class TimeSeriesSplit(Forward):
     """Successive periods, each tested by a model trained on all that came before."""
@@ -91,9 +88,6 @@ class TimeSeriesSplit(Forward):
             f"Each period of {clock.words(self.period(clock))} is tested by a model trained on "
             f"all earlier rows{self._ending(table)}"
         )
-
-    def rank(self, table: Table) -> int:
-        return Rank.FORWARD_NEW_GROUPS if self.new_groups else Rank.FORWARD
 
 
 class BlockedTimeSeries(Forward):
@@ -129,11 +123,6 @@ class BlockedTimeSeries(Forward):
             f"next {clock.words(self.test_size)}{self._ending(table)}"
         )
 
-    def rank(self, table: Table) -> int:
-        trained_from, _, _, tested_until = self.periods(Clock(table))
-        slides = (trained_from[1:] < tested_until[:-1]).any()
-        return Rank.SLIDING - self.new_groups if slides else Rank.NEVER
-
 
 def _on_new_groups(splits: Splits, groups: Ints, seed: int) -> Splits:
     periods = [(splits.train(index), splits.test[index]) for index in range(len(splits))]
@@ -156,5 +145,5 @@ def _on_new_groups(splits: Splits, groups: Ints, seed: int) -> Splits:
     return replace(Splits.of(splits.table_rows, pairs), remark=remark)
 
 
-def honest_forward(table: Table, splits: int = 5) -> TimeSeriesSplit:
+def leak_free_forward(table: Table, splits: int = 5) -> TimeSeriesSplit:
     return TimeSeriesSplit(splits=max(1, min(splits, int(table.steps.max()))))

@@ -6,10 +6,10 @@ from typing import Literal
 
 from pydantic import Field
 
+from cvreport.data.table import Table
 from cvreport.errors import refusal
 from cvreport.splits.splits import Splits
-from cvreport.splits.strategy import Rank, Size, Strategy, checked_size, strata
-from cvreport.table.table import Table
+from cvreport.splits.strategy import Size, Strategy, checked_size, strata
 from cvreport.words import code, count
 
 
@@ -54,6 +54,9 @@ class ShuffleSplit(Strategy):
         train = self.train_size or rows - test
         return math.floor(train * rows) if 0 < train < 1 else int(train), test
 
+    def stratifies(self, table: Table) -> bool:
+        return self.stratify
+
     def cannot_stratify(self, table: Table) -> str:
         if table.classes and table.class_counts.min() < 2:
             return f"class {code(table.classes[table.class_counts.argmin()])} has 1 row"
@@ -72,11 +75,6 @@ class ShuffleSplit(Strategy):
             f"Each split draws {count(train, 'training row')} and {count(test, 'test row')} at "
             f"random{rest}."
         )
-
-    def rank(self, table: Table) -> int:
-        if sum(self._sizes(len(table))) < len(table) - 1:
-            return Rank.LAST
-        return (Rank.SHUFFLES if self.splits > 1 else Rank.HOLDOUT) - self.stratify
 
 
 class Holdout(Strategy):
@@ -106,5 +104,5 @@ class Holdout(Strategy):
     def sentence(self, table: Table) -> str:
         return self._as_shuffle_split(table).sentence(table).replace("Each split", "One split")
 
-    def rank(self, table: Table) -> int:
-        return self._as_shuffle_split(table).rank(table)
+    def stratifies(self, table: Table) -> bool:
+        return self._as_shuffle_split(table).stratify

@@ -1,35 +1,18 @@
-"""What every strategy defines: its splits, its sentence, and how fit it is to be quoted."""
+"""What every strategy defines: its splits and its words. The rest follows from the splits."""
 
 import math
-from enum import IntEnum
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import PlainValidator
 
 from cvreport import limits
 from cvreport.arrays import Array
+from cvreport.data.table import Table
 from cvreport.errors import refusal
 from cvreport.options import Options, Text, typed
 from cvreport.splits.splits import Splits
-from cvreport.table.table import Table
 from cvreport.words import code
-
-
-class Rank(IntEnum):
-    """Among strategies that do not leak, the lowest is quoted. Stratifying takes one off."""
-
-    PREDEFINED = 0
-    FORWARD_NEW_GROUPS = 2
-    FORWARD = 4
-    SLIDING = 6
-    REPEATED_FOLDS = 8
-    FOLDS = 10
-    LEAVE_OUT = 12
-    SHUFFLES = 14
-    HOLDOUT = 16
-    LAST = 18
-    NEVER = 20
 
 
 class Strategy(Options):
@@ -37,11 +20,17 @@ class Strategy(Options):
     name: Text = ""
     """The name in the report. By default the type."""
 
-    exhaustive: ClassVar[bool] = False
     forward: ClassVar[bool] = False  # takes the row order as time
+
+    @property
+    def default_name(self) -> str:
+        return self.type
 
     def split(self, table: Table, seed: int) -> Splits:
         raise NotImplementedError
+
+    def stratifies(self, table: Table) -> bool:
+        return False
 
     def stored_rows(self, table: Table) -> float:
         """How many row numbers `split` will hold, where that is known beforehand. May refuse."""
@@ -55,29 +44,18 @@ class Strategy(Options):
         """How the rows are divided."""
         raise NotImplementedError
 
-    def rank(self, table: Table) -> int:
-        return Rank.LAST
-
-    def follows_file_order(self) -> bool:
-        """Whether sorted rows would make its folds unlike each other."""
-        return False
-
-    def row_order(self, table: Table) -> Literal["fold", "class", "group", "file"]:
-        """The order of rows in which a diagram shows the strategy's idea."""
-        return "fold"
-
 
 def parse_size(value: Any) -> int | float:
     is_percent = isinstance(value, str) and value.endswith("%")
     try:
         size = float(value[:-1]) / 100 if is_percent else float(typed(value))
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         size = math.nan
     if 0 < size < 1:
         return size
     if size >= 1 and size.is_integer() and not is_percent:
         return int(size)
-    raise ValueError(f"{code(value)} is not a size. Give a share such as 0.2, or a whole count.")
+    raise ValueError(f"{code(str(value)[:60])} is not a size. Give a share such as 0.2, or a whole count.")
 
 
 Size = Annotated[int | float, PlainValidator(parse_size, json_schema_input_type=float | str)]
@@ -102,3 +80,8 @@ def checked_size(splits: int, rows_each: float, remedy: str) -> float:
             f"{limits.STORED_ROW_NUMBERS:,} rows in all). {remedy}"
         )
     return splits * rows_each
+
+
+def unused_name(wanted: str, taken: list[str]) -> str:
+    numbered = (f"{wanted}_{number}" for number in range(2, len(taken) + 3))
+    return wanted if wanted not in taken else next(name for name in numbered if name not in taken)

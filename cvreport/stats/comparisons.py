@@ -3,14 +3,16 @@
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from statistics import NormalDist
+from typing import Any
 
 import numpy as np
-from scipy.special import ndtri, stdtr, stdtrit
+from pydantic import Field
 
-from cvreport.metrics.metric import Metric, Outcomes, Outputs, likeliest
-from cvreport.stats.estimates import Estimate, Score, mean_of_known
-from cvreport.stats.intervals import Spread
+from cvreport.metrics.metric import LabelledPrediction, Metric, Prediction, likeliest
+from cvreport.records import Real, Record
+from cvreport.stats.estimates import Estimate, ModelScores, mean_of_known
+from cvreport.stats.intervals import Jackknife, t_quantile
 
 # Forward splits never train on each other's future, so they depend less on each other.
 _PAIR_DEPENDENCE, _FORWARD_PAIR_DEPENDENCE = 2.0, 1.3
@@ -19,53 +21,63 @@ _LEVEL = 0.05
 _RESAMPLES = 300
 
 
-@dataclass(frozen=True)
-class Difference:
+class Difference(Record):
     """How much better the first is than the second. Positive is better for every metric."""
 
-    value: float
-    reach: float = math.nan  # half of its 95% interval
-    p_value: float = 1.0
-    freedom: int = 1
-    is_clear: bool = False
+    estimate: Real
+    low: Real = math.nan
+    """The ends are null where there is no interval."""
+    high: Real = math.nan
+    clear: bool = False
+    p_value: float = Field(default=1.0, exclude=True)
+    df: int = Field(default=1, exclude=True)
+
+    @staticmethod
+    def around(estimate: float, half_width: float, **rest: Any) -> "Difference":
+        low, high = estimate - half_width, estimate + half_width
+        return Difference(estimate=estimate, low=low, high=high, **rest)
 
     @property
-    def low(self) -> float:
-        return self.value - self.reach
+    def half_width(self) -> float:
+        return (self.high - self.low) / 2
 
     @property
-    def high(self) -> float:
-        return self.value + self.reach
+    def has_interval(self) -> bool:
+        return not math.isnan(self.low)
 
     @property
     def is_win(self) -> bool:
-        return self.is_clear and self.value > 0
+        return self.clear and self.estimate > 0
 
     def at_level(self, level: float) -> "Difference":
-        widening = stdtrit(self.freedom, 1 - level / 2) / stdtrit(self.freedom, 1 - _LEVEL / 2)
-        return replace(self, reach=self.reach * float(widening), is_clear=self.p_value < level)
+        widening = t_quantile(self.df, 1 - level / 2) / t_quantile(self.df, 1 - _LEVEL / 2)
+        return self.around(self.estimate, self.half_width * widening, clear=self.p_value < level)
 
     def scaled(self, factor: float) -> "Difference":
-        return replace(self, value=self.value * factor, reach=self.reach * abs(factor))
+        return self.around(self.estimate * factor, self.half_width * abs(factor), clear=self.clear)
 
 
-def paired(gain: float, first: Spread | None, second: Spread | None) -> Difference:
+def paired(gain: float, first: Jackknife | None, second: Jackknife | None) -> Difference:
+    from scipy.special import stdtr
+
     if first is None or second is None:
-        return Difference(gain)
-    spread = Spread(first.without_each - second.without_each)
+        return Difference(estimate=gain)
+    jackknife = Jackknife(first.replicates - second.replicates)
     unstable = _UNSTABLE_PAIR * (first.inflation + second.inflation) / 2
     inflation = _FORWARD_PAIR_DEPENDENCE if first.in_time else max(_PAIR_DEPENDENCE, unstable)
-    error, freedom = math.sqrt(inflation * spread.variance), len(spread.without_each) - 1
+    error, df = math.sqrt(inflation * jackknife.variance), len(jackknife.replicates) - 1
     # Two routes to the same fit differ by rounding alone, which is no difference.
-    if abs(gain) <= 1e-9 * np.abs(first.without_each).max():
+    if abs(gain) <= 1e-9 * np.abs(first.replicates).max():
         gain = 0.0
-    p_value = 2 * stdtr(freedom, -abs(gain) / error) if error else float(gain == 0)
-    reach = float(stdtrit(freedom, 1 - _LEVEL / 2) * error)
-    return Difference(gain, reach, float(p_value), freedom, bool(p_value < _LEVEL))
+    p_value = 2 * stdtr(df, -abs(gain) / error) if error else float(gain == 0)
+    half_width = t_quantile(df, 1 - _LEVEL / 2) * error
+    return Difference.around(gain, half_width, clear=bool(p_value < _LEVEL), p_value=p_value, df=df)
 
 
 def difference(first: Estimate, second: Estimate) -> Difference:
-    return paired(first.metric.sign * (first.value - second.value), first.spread, second.spread)
+    return paired(
+        first.metric.sign * (first.value - second.value), first.jackknife, second.jackknife
+    )
 
 
 def holm(differences: Sequence[Difference], one_sided: bool = False) -> list[Difference]:
@@ -73,25 +85,27 @@ def holm(differences: Sequence[Difference], one_sided: bool = False) -> list[Dif
     corrected, left = list(differences), len(differences)
     for at in sorted(range(left), key=lambda at: differences[at].p_value):
         corrected[at] = differences[at].at_level(min(_LEVEL, _LEVEL * (1 + one_sided) / left))
-        left -= corrected[at].is_clear
+        left -= corrected[at].clear
     return corrected
 
 
-def against_the_best(ranked: Sequence[Score], metric: Metric) -> dict[str, Difference]:
+def against_the_best(ranked: Sequence[ModelScores], metric: Metric) -> dict[str, Difference]:
     pairs = list(itertools.combinations(ranked, 2))
     differences = holm([difference(first[metric], second[metric]) for first, second in pairs])
     return {b.model: d for (a, b), d in zip(pairs, differences, strict=True) if a is ranked[0]}
 
 
-def selection_optimism(ranked: Sequence[Score], metric: Metric, seed: int) -> float:
+def selection_optimism(ranked: Sequence[ModelScores], metric: Metric, seed: int) -> float:
     """Bootstrap bias correction: pick on resampled units, and score the pick on the others."""
-    units = ranked[0].units
-    even = np.full(units.count, 1 / units.count)
-    drawn = np.random.default_rng(seed).multinomial(units.count, even, _RESAMPLES).astype(float)
+    if len(ranked) < 2 or metric.is_total:
+        return 0.0
+    clusters = ranked[0].clusters
+    even = np.full(clusters.count, 1 / clusters.count)
+    drawn = np.random.default_rng(seed).multinomial(clusters.count, even, _RESAMPLES).astype(float)
     multiples = np.vstack([drawn, drawn == 0])
     scores = np.array(
         [
-            metric.reweighted(each.outcomes, units.of_outcome, multiples)
+            metric.reweighted(each.labelled, clusters.of_prediction, multiples)
             + (each[metric].value - each[metric].pooled)
             for each in ranked
         ]
@@ -102,14 +116,18 @@ def selection_optimism(ranked: Sequence[Score], metric: Metric, seed: int) -> fl
     # Luck explains no more than its lead over the worst, or than the expected best of equals.
     best = ranked[0][metric]
     lead = metric.sign * (best.value - ranked[-1][metric].value)
-    error = math.sqrt(best.spread.inflation * best.spread.variance) if best.spread else math.inf
-    luckiest = error * ndtri((len(ranked) - 0.375) / (len(ranked) + 0.25))
+    error = (
+        math.sqrt(best.jackknife.inflation * best.jackknife.variance)
+        if best.jackknife
+        else math.inf
+    )
+    luckiest = error * NormalDist().inv_cdf((len(ranked) - 0.375) / (len(ranked) + 0.25))
     return float(np.clip(np.nan_to_num(lost), 0, max(0, min(lead, luckiest))))
 
 
-def one_guess_for_all(outcomes: Outcomes) -> Outputs:
+def one_guess_for_all(labelled: LabelledPrediction) -> Prediction:
     """The baseline without the pull of leaving out, which always turns it against the test row."""
-    assert outcomes.said.proba is not None
-    prior = np.bincount(outcomes.truth, outcomes.weights, outcomes.classes) / outcomes.weights.sum()
-    proba = np.tile(prior, (len(outcomes), 1))
-    return Outputs(likeliest(proba, outcomes.positive), proba)
+    assert labelled.predicted.proba is not None
+    prior = np.bincount(labelled.truth, labelled.weights, labelled.classes) / labelled.weights.sum()
+    proba = np.tile(prior, (len(labelled), 1))
+    return Prediction(likeliest(proba, labelled.positive), proba)

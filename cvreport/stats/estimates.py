@@ -5,19 +5,19 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from cvreport.arrays import Floats
-from cvreport.fitting.predictions import Predictions
-from cvreport.fitting.recipe import Recipe
-from cvreport.metrics.metric import Metric, Outcomes
-from cvreport.plan.schemes import Scheme
+from cvreport.data.table import Table
+from cvreport.evaluation import HeldOut, ModelInfo
+from cvreport.metrics.metric import LabelledPrediction, Metric
+from cvreport.splits.resampling import Resampling
 from cvreport.splits.splits import Splits
-from cvreport.stats.doubts import Doubt, doubt_about
-from cvreport.stats.intervals import Spread, dependence, interval
-from cvreport.stats.units import FEWEST_UNITS, Units
-from cvreport.table.table import Table
+from cvreport.stats.caveats import IntervalCaveat, caveat_about
+from cvreport.stats.clusters import FEWEST_CLUSTERS, Clusters
+from cvreport.stats.intervals import Jackknife, dependence, interval
 from cvreport.words import count
 
 _SPLITS_AT_ONCE = 50_000
@@ -34,10 +34,11 @@ class Estimate:
     pooled: float = math.nan
     low: float = math.nan
     high: float = math.nan
-    spread: Spread | None = None
+    jackknife: Jackknife | None = None
     averaged: bool = False  # over folds, instead of pooled
     reason: str = ""
-    doubt: Doubt | None = None  # why the interval cannot be trusted to hold
+    caveat: IntervalCaveat | None = None  # why the interval cannot be trusted to hold
+    periods: Floats | None = None  # the score of each stretch of time that has an interval
 
     @property
     def exists(self) -> bool:
@@ -59,17 +60,17 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Score:
-    recipe: Recipe
-    scheme: Scheme
-    predictions: Predictions
-    outcomes: Outcomes
-    units: Units
+class ModelScores:
+    info: ModelInfo
+    resampling: Resampling
+    held_out: HeldOut
+    labelled: LabelledPrediction
+    clusters: Clusters
     estimates: dict[str, Estimate]
 
     @property
     def model(self) -> str:
-        return self.recipe.name
+        return self.info.name
 
     def __getitem__(self, metric: Metric) -> Estimate:
         return self.estimates[metric.name]
@@ -80,37 +81,38 @@ def mean_of_known(values: Floats) -> float:
     return float(known.mean()) if len(known) else math.nan
 
 
-def score(
-    recipe: Recipe,
-    scheme: Scheme,
-    predictions: Predictions,
-    units: Units,
+def model_scores(
+    info: ModelInfo,
+    resampling: Resampling,
+    held_out: HeldOut,
+    clusters: Clusters,
     table: Table,
     metrics: Sequence[Metric],
-    guessing: Score | None = None,
-) -> Score:
-    splits = scheme.splits
-    outcomes = Outcomes.of(table, splits.test.rows, predictions.said)
-    estimates = {}
-    for metric, train_folds in zip(metrics, predictions.train_scores.T, strict=True):
-        blank = Estimate(metric, _fold_scores(metric, outcomes, splits), train_folds)
-        blank.folds[list(predictions.errors)] = np.nan
-        if predictions.errors:
-            reason = f"{len(predictions.errors):,} of {count(len(splits), 'fit')} failed"
-            estimates[metric.name] = replace(blank, reason=reason)
+    baseline: ModelScores | None = None,
+) -> ModelScores:
+    splits, labelled = held_out.splits, held_out.labelled(table)
+    train = np.full((len(splits), len(metrics)), np.nan)
+    for index, each in held_out.train_scores.items():
+        train[index] = each
+    scored = ModelScores(info, resampling, held_out, labelled, clusters, {})
+    for metric, train_folds in zip(metrics, train.T, strict=True):
+        found = Estimate(metric, _fold_scores(metric, labelled, splits), train_folds)
+        found.folds[list(held_out.errors)] = np.nan
+        if held_out.errors:
+            reason = f"{len(held_out.errors):,} of {count(len(splits), 'fit')} failed"
+            found = replace(found, reason=reason)
         else:
-            estimates[metric.name] = _estimate(
-                blank, outcomes, splits, units, guessing[metric].value if guessing else math.nan
-            )
-    return Score(recipe, scheme, predictions, outcomes, units, estimates)
+            found = _estimate(found, scored, baseline[metric].value if baseline else math.nan)
+        scored.estimates[metric.name] = found
+    return scored
 
 
-def _fold_scores(metric: Metric, outcomes: Outcomes, splits: Splits) -> Floats:
+def _fold_scores(metric: Metric, labelled: LabelledPrediction, splits: Splits) -> Floats:
     scores, owners, offsets = [], splits.test.owners, splits.test.offsets
     for first in range(0, len(splits), _SPLITS_AT_ONCE):
         last = min(first + _SPLITS_AT_ONCE, len(splits))
         rows = slice(offsets[first], offsets[last])
-        scores.append(metric.each(outcomes.take(rows), owners[rows] - first, last - first))
+        scores.append(metric.each(labelled.take(rows), owners[rows] - first, last - first))
     return np.concatenate(scores)
 
 
@@ -120,66 +122,97 @@ def is_averaged(metric: Metric, folds: Floats, splits: Splits) -> bool:
     return metric.needs == "ranking" and bool(2 * scored >= len(splits.test.rows))
 
 
-def _estimate(
-    blank: Estimate, outcomes: Outcomes, splits: Splits, units: Units, guess: float
-) -> Estimate:
-    metric = blank.metric
-    pooled = metric.pooled(outcomes)
+def _estimate(blank: Estimate, scored: ModelScores, guess: float) -> Estimate:
+    metric, labelled, clusters = blank.metric, scored.labelled, scored.clusters
+    splits, is_outside = scored.held_out.splits, scored.info.outside
+    pooled = metric.pooled(labelled)
     if math.isnan(pooled):
-        return replace(blank, reason=metric.why_undefined(outcomes))
-    averaged = is_averaged(metric, blank.folds, splits)
+        return replace(blank, reason=metric.why_undefined(labelled))
+    if metric.is_total:
+        reason = "the scorer adds up over rows; divide it by their number"
+        found = replace(blank, train_folds=blank.train_folds * np.nan, pooled=pooled, reason=reason)
+        return replace(found, value=mean_of_known(blank.folds), averaged=True)
+    # Our folds mean nothing to predictions that were made elsewhere.
+    has_own_folds = not is_outside or scored.resampling.kind == "predefined"
+    averaged = has_own_folds and is_averaged(metric, blank.folds, splits)
     value = mean_of_known(blank.folds) if averaged else pooled
     found = replace(blank, value=value, pooled=pooled, averaged=averaged)
     if averaged and np.isnan(blank.folds).any():  # the interval leaves out the same folds
         is_scored = ~np.isnan(blank.folds)[splits.test.owners]
-        outcomes = replace(outcomes, weights=outcomes.weights * is_scored)
-    spread = spread_of(metric, outcomes, units)
-    if isinstance(spread, str):
-        return replace(found, reason=spread)
+        labelled = replace(labelled, weights=labelled.weights * is_scored)
+    jackknife = jackknife_of(metric, labelled, clusters)
+    if isinstance(jackknife, str):
+        return replace(found, reason=jackknife)
     periods = (
-        metric.each(outcomes, units.of_outcome, units.count) if units.noun == "period" else None
+        metric.each(labelled, clusters.of_prediction, clusters.count)
+        if clusters.noun == "period"
+        else None
     )
-    spread = replace(
-        spread,
-        inflation=dependence(units.noun, found.lost_skill(guess)),
+    jackknife = replace(
+        jackknife,
+        inflation=dependence(clusters.noun, 1 if is_outside else found.lost_skill(guess)),
         in_time=periods is not None,
         latest=math.nan if periods is None else float(periods[-1]),
     )
-    low, high = interval(metric, value, spread)
+    low, high = interval(metric, value, jackknife)
     return replace(
-        found, low=low, high=high, spread=spread, doubt=doubt_about(metric, outcomes, periods)
+        found,
+        low=low,
+        high=high,
+        jackknife=jackknife,
+        periods=periods,
+        caveat=caveat_about(metric, labelled, periods),
     )
 
 
-def spread_of(metric: Metric, outcomes: Outcomes, units: Units) -> Spread | str:
+def jackknife_of(
+    metric: Metric, labelled: LabelledPrediction, clusters: Clusters
+) -> Jackknife | str:
     """The jackknife, or the reason that there can be none."""
-    if units.count < FEWEST_UNITS:
-        return f"only {count(units.count, units.noun)} tested, and an interval needs {FEWEST_UNITS}"
-    repeats = len(outcomes) / units.distinct_rows
-    if outcomes.classes and len(outcomes) - np.bincount(outcomes.truth).max() < 1.5 * repeats:
+    if clusters.count < FEWEST_CLUSTERS:
+        tested = count(clusters.count, clusters.noun)
+        return f"only {tested} tested, and an interval needs {FEWEST_CLUSTERS}"
+    repeats = len(labelled) / clusters.distinct_rows
+    if labelled.classes and len(labelled) - np.bincount(labelled.truth).max() < 1.5 * repeats:
         return "fewer than 2 test rows lie outside the largest class"
-    weights = outcomes.weights
-    evidence = metric.evidence(outcomes) / repeats * weights.mean() ** 2 / (weights**2).mean()
-    if evidence == 0:
+    weights = labelled.weights
+    effective_n = metric.effective_n(labelled) / repeats * weights.mean() ** 2 / (weights**2).mean()
+    if effective_n == 0:
         return "the model never predicts the positive class"
-    without_each = metric.reweighted(outcomes, units.of_outcome, units.leave_one_out)
-    if np.isnan(without_each).any():
-        return f"the score rests on a single {units.noun}"
+    replicates = metric.reweighted(labelled, clusters.of_prediction, clusters.leave_one_out)
+    if np.isnan(replicates).any():
+        return f"the score rests on a single {clusters.noun}"
     # Five periods can agree by luck. Shorter ones show the least that they should differ by.
-    finer = units.finer and spread_of(metric, outcomes, units.finer)
-    return Spread(
-        without_each,
-        float(evidence),
-        least_variance=finer.variance if isinstance(finer, Spread) else 0,
+    finer = clusters.finer and jackknife_of(metric, labelled, clusters.finer)
+    return Jackknife(
+        replicates,
+        float(effective_n),
+        least_variance=finer.variance if isinstance(finer, Jackknife) else 0,
     )
 
 
-def on_new_rows(estimate: Estimate, units: Units, rows: int) -> tuple[float, float]:
+def on_new_rows(estimate: Estimate, clusters: Clusters, rows: int) -> tuple[float, float]:
     """The range for one test on `rows` new rows, whose own luck adds to the uncertainty."""
-    if estimate.spread is None:
+    if estimate.jackknife is None:
         return math.nan, math.nan
-    luck = units.distinct_rows / rows
-    low, high = interval(estimate.metric, estimate.value, estimate.spread, luck)
+    luck = clusters.distinct_rows / rows
+    low, high = interval(estimate.metric, estimate.value, estimate.jackknife, luck)
     if estimate.metric.scale == "share":
         return max(0.0, low - 0.5 / rows), min(1.0, high + 0.5 / rows)
     return low, high
+
+
+def in_squared_loss(
+    *sides: LabelledPrediction,
+) -> tuple[Literal["MSE", "Brier score", "error rate"], Floats, list[Floats]]:
+    """The truth and the predictions as points whose squared distance is the named loss."""
+    first = sides[0]
+    if not first.classes:
+        return "MSE", first.truth[:, None], [side.predicted.value[:, None] for side in sides]
+    corners = np.eye(first.classes)
+    probas = [side.predicted.proba for side in sides if side.predicted.proba is not None]
+    if not probas:
+        corners /= math.sqrt(2)
+        return "error rate", corners[first.truth], [corners[side.predicted.value] for side in sides]
+    scale = math.sqrt(2) if first.classes == 2 else 1
+    return "Brier score", corners[first.truth] / scale, [proba / scale for proba in probas]

@@ -19,8 +19,8 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import KFold, cross_val_predict
 
 import cvreport
-from cvreport.fitting.encoding import Columns, Encoder
-from cvreport.fitting.models import MODEL_TYPES
+from cvreport.fitting.preprocessing import Columns, Encoder
+from cvreport.fitting.presets import MODEL_TYPES
 
 FOLDS = KFold(3, shuffle=True, random_state=0)
 THREE = {"type": "kfold", "folds": 3}

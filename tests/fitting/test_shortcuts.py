@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.model_selection import LeaveOneOut
 
-from cvreport.build import planned
+from cvreport.spec.plan import planned
+from cvreport.fitting.runner import FoldRunner, Job
 from cvreport.fitting.shortcuts import solvers
-from cvreport.fitting.workshop import Job
 from cvreport.spec.loader import load_spec
 
 STRATEGIES = [
@@ -62,16 +62,18 @@ def test_shortcuts_agree_with_real_refits(model, task, strategy, troubles, seed)
         metrics=[["mae"], ["rmse"]][seed % 2] if task == "regression" else [],
     )
     with planned(load_spec(spec), table.assign(g=generator.permutation(70) // 2)) as plan:
-        splits, workshop = plan.schemes[0].splits, plan.workshop()
+        design = plan.design
+        splits = design.resamplings[0].splits
+        runner = FoldRunner(design.table, plan.learners, design.metrics[0], 0)
         splits = splits.take(np.sort(generator.permutation(len(splits))[:31]))
         everywhere = np.ones(len(splits), dtype=bool)
-        solved = workshop(Job(0, splits, everywhere, exact=True))
+        solved = runner(Job(0, splits, everywhere, exact=True)).held_out
         for index in np.flatnonzero(solved.exact):
-            real = workshop(Job(0, splits.take([index]), everywhere))
-            ours = solved.said.take(splits.test.positions(np.array([index])))
-            np.testing.assert_allclose(ours.value, real.said.value, 1e-6, 1e-6)
-            if real.said.proba is not None:
-                np.testing.assert_allclose(ours.proba, real.said.proba, 0, 1e-6)
+            real = runner(Job(0, splits.take([index]), everywhere)).held_out
+            ours = solved.predicted.take(splits.test.positions(np.array([index])))
+            np.testing.assert_allclose(ours.value, real.predicted.value, 1e-6, 1e-6)
+            if real.predicted.proba is not None:
+                np.testing.assert_allclose(ours.proba, real.predicted.proba, 0, 1e-6)
         assert troubles or model == "linear" or solved.exact.mean() > 0.9
 
 

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import KFold, LeaveOneOut, cross_val_predict
 
 from cvreport.metrics.catalog import METRICS
-from cvreport.metrics.metric import Outcomes, Outputs
+from cvreport.metrics.metric import LabelledPrediction, Prediction
 
 FOLDS = KFold(5, shuffle=True, random_state=0)
 LOGISTIC = LogisticRegression(**reference.CONVERGED)
@@ -45,12 +45,18 @@ def test_parts_and_reweighting_equal_scikit_learn(name, seed, classes):
     weights, parts = generator.uniform(0.2, 3, rows), np.arange(rows) // 12
     if METRICS[name].task == "regression":
         truth = 1e4 + generator.normal(size=rows)
-        outcomes = Outcomes(Outputs(truth + generator.normal(size=rows)), truth, weights)
+        outcomes = LabelledPrediction(
+            Prediction(truth + generator.normal(size=rows)), truth, weights
+        )
     else:
         proba = generator.multinomial(8, np.full(classes, 1 / classes), rows) / 8  # with ties
         positive = seed % 2 if classes == 2 else None
-        outcomes = Outcomes(
-            Outputs(proba.argmax(1), proba), np.arange(rows) % classes, weights, classes, positive
+        outcomes = LabelledPrediction(
+            Prediction(proba.argmax(1), proba),
+            np.arange(rows) % classes,
+            weights,
+            classes,
+            positive,
         )
     each = [expected(name, outcomes.take(parts == part)) for part in range(3)]
     np.testing.assert_allclose(METRICS[name].each(outcomes, parts, 3), each, 1e-9, 1e-12)

@@ -47,7 +47,7 @@ def test_every_example_builds(example):
 
 
 def test_the_stored_version_1_file_fits_the_schema():
-    stored = json.loads((ROOT / "tests/findings/results-v1.json").read_text())
+    stored = json.loads((ROOT / "tests/verdict/results-v1.json").read_text())
     assert jsonschema.Draft202012Validator(SCHEMA).is_valid(stored)
 
 

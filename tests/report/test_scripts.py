@@ -14,8 +14,8 @@ from helpers import mixed_table, run
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 
+from cvreport.blocks.charts.paint import paint
 from cvreport.report import mail
-from cvreport.report.charts.paint import paint
 from cvreport.words import displayed, yaml_word
 
 YES, NO, FIRST, SECOND, TITLE = "\u202eכן", "לא", "מודל", "نموذج", "חיזוי, 2024"

@@ -6,10 +6,10 @@ import jsonschema
 import pytest
 import yaml
 
-from cvreport.editor import editor_schema
 from cvreport.errors import Refused
-from cvreport.findings.judgement import FINDING_CODES
+from cvreport.spec.editor import editor_schema
 from cvreport.spec.loader import load_spec
+from cvreport.verdict.assessment import FINDING_CODES
 
 SCHEMA = editor_schema()
 BASE = {"dataset": "{target: y}", "models": "[logistic]", "strategies": "[kfold]"}

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn import model_selection as ms
 from sklearn.tree import DecisionTreeClassifier
 
-from cvreport.build import planned
+from cvreport.spec.plan import planned
 from cvreport.errors import Refused
 from cvreport.spec.loader import load_spec
 from cvreport.splits.catalog import STRATEGIES
@@ -86,7 +86,7 @@ def test_fold_scores_equal_scikit_learns(strategy, splitter):
 def splits_of(table, strategy, seed=0, **dataset):
     spec = spec_of("baseline", [strategy], dataset, seed=seed)
     with planned(load_spec(spec), table) as plan:
-        splits, rows = plan.schemes[0].splits, plan.table.positions
+        splits, rows = plan.design.resamplings[0].splits, plan.design.table.provenance.positions
         return [
             (table.iloc[rows[splits.train(i)]], table.iloc[rows[splits.test[i]]])
             for i in range(len(splits))

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from helpers import entry, findings, run, spec_of
 
-from cvreport.build import planned
+from cvreport.spec.plan import planned
+from cvreport.analyses.catalog import extra_splits
 from cvreport.spec.loader import load_spec
 
 WIDTH = 10
@@ -79,10 +80,7 @@ def test_the_extra_fits_train_on_at_most_one_and_a_half_five_fold_runs(strategy)
     with planned(
         load_spec(spec_of("linear", [strategy], diagnostics=True)), linear_table(0)
     ) as plan:
-        extra = [
-            plan.halves.first,
-            plan.halves.second,
-            *[plan.halves.whole] * (strategy == "holdout"),
-        ]
+        whole, *extra = extra_splits(plan.design).values()
+    extra += [whole] if strategy == "holdout" else []
     assert sum(each.train_sizes.sum() for each in extra) <= 1.5 * 4 * 150
     assert run(linear_table(0), "linear", [strategy]).to_dict()["diagnostics"] == []

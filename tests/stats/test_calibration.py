@@ -7,7 +7,7 @@ from helpers import entry, mixed_table, run
 from scipy.stats import binomtest
 
 from cvreport.metrics.catalog import METRICS
-from cvreport.stats.intervals import Spread, interval
+from cvreport.stats.intervals import Jackknife, interval
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ def test_equal_models_rarely_have_a_winner(cell):
 
 def test_a_plain_share_gets_wilsons_interval():
     hits = np.arange(4000) < 3800
-    spread = Spread((hits.sum() - hits) / 3999, evidence=4000)
+    spread = Jackknife((hits.sum() - hits) / 3999, effective_n=4000)
     wilson = binomtest(3800, 4000).proportion_ci(method="wilson")
     assert interval(METRICS["accuracy"], 0.95, spread) == pytest.approx(wilson, abs=1e-5)
 

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.linalg import qr
 
 from cvreport.arrays import Floats, Ints, Mask
-from cvreport.fitting.encoding import Columns
+from cvreport.fitting.preprocessing import Columns
 from cvreport.splits.splits import RowSets, Splits
 
 _LEAST_VARIANCE = 1e-7  # as a share of the sums it is taken from; below this, rounding shows

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from cvreport.audit.finding import Finding, Level
-from cvreport.findings.judgement import Judgement
-from cvreport.report.blocks import Block, Bullets, Callout, Cell, Grid, Paragraph, Tone, row
-from cvreport.report.sections.common import capital, digits_of
+from cvreport.blocks.blocks import Block, Bullets, Callout, Cell, Grid, Paragraph, Tone, row
+from cvreport.blocks.estimates import capital, digits_of
+from cvreport.checks.finding import Finding, Level
+from cvreport.verdict.assessment import Assessment
 
 BLOCKERS_TOLD = 2  # on the first screen
 TOLD = "See the top of the report."
@@ -19,37 +19,37 @@ _LOOKS: dict[Level, tuple[str, Tone]] = {
 def callout(finding: Finding) -> Callout:
     word, tone = _LOOKS[finding.level]
     return Callout(
-        f"{word}: {finding.code}.", finding.seen, tone, tuple(filter(None, [finding.remedy]))
+        f"{word}: {finding.code}.", finding.observation, tone, tuple(filter(None, [finding.remedy]))
     )
 
 
-def findings(judgement: Judgement) -> list[Block]:
-    told = judgement.verdict.blockers[:BLOCKERS_TOLD]
+def findings(assessment: Assessment) -> list[Block]:
+    told = assessment.verdict.blockers[:BLOCKERS_TOLD]
     blocks: list[Block] = [
         replace(callout(each), text=TOLD, lines=()) if each in told else callout(each)
-        for each in judgement.findings
+        for each in assessment.findings
     ]
-    if judgement.gates:
+    if assessment.gates:
         rows = tuple(
             row(
                 capital(gate.rule),
                 Cell("passed" if gate.passed else "failed", strong=not gate.passed),
                 capital(gate.measured),
             )
-            for gate in judgement.gates
+            for gate in assessment.gates
         )
         caption = "The spec's gates. A metric is judged on the cautious end of its interval."
         blocks.append(Grid(caption, ("Requirement", "Result", "Measured"), rows, numeric=False))
-    if (change := judgement.change) and change.metric:
-        digits = digits_of(judgement.study, change.metric).finer
+    if (change := assessment.change) and change.metric:
+        digits = digits_of(assessment.scores, change.metric).finer
         rows = tuple(
             row(name, digits(then), digits(now), digits.signed(now - then))
             for name, then, now in change.models
         )
         caption = f"{capital(change.metric.label)} under each run's quoted strategy."
         blocks.append(Grid(caption, ("Model", "Earlier", "Now", "Change"), rows))
-    if passed := [check.claim for check in judgement.checked if check.passed]:
+    if passed := [check.claim for check in assessment.checked if check.passed]:
         blocks += [Paragraph("", lead="Checks passed"), Bullets(tuple(passed))]
-    if skipped := [f"`{c.code}`: {c.not_run}" for c in judgement.checked if c.not_run]:
+    if skipped := [f"`{c.code}`: {c.not_run}" for c in assessment.checked if c.not_run]:
         blocks += [Paragraph("", lead="Could not be checked"), Bullets(tuple(skipped))]
     return blocks

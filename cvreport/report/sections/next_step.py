@@ -1,66 +1,39 @@
 """The one thing most worth doing after this run."""
 
-import math
-
-from cvreport.audit.finding import Finding
-from cvreport.findings.judgement import Judgement
-from cvreport.findings.score_rules import overfits, way_to_skill
-from cvreport.report.sections.common import digits_of
+from cvreport.analyses.catalog import ANALYSES
+from cvreport.checks.scores import way_to_skill
+from cvreport.verdict.assessment import Assessment
 from cvreport.words import code
 
 
-def open_question(judgement: Judgement) -> Finding | None:
-    """A warning of a possible leak that the quoted score does not avoid."""
-    return next((each for each in judgement.findings if each.effect == "flatters"), None)
-
-
-def next_step(judgement: Judgement) -> str:
-    study, estimate = judgement.study, judgement.verdict.estimate
-    assert study.best and estimate
-    model, skill = code(study.best.model), study.skills[study.best.model]
-    units = f"{study.best.units.noun}s"
-    if judgement.has_failed_fits:
+def next_step(assessment: Assessment) -> str:
+    scores, estimate = assessment.scores, assessment.verdict.estimate
+    assert scores.best and estimate
+    model, skill = code(scores.best.model), scores.skills[scores.best.model]
+    if assessment.with_effect("fails"):
         return "correct the model that failed, under Findings, and run again."
-    if judgement.change and judgement.change.dropped:
+    if assessment.change and assessment.change.dropped:
         return "find what changed since the earlier run before using this model."
-    if fault := next((each for each in judgement.findings if each.effect == "distorts"), None):
+    if fault := assessment.with_effect("distorts"):
         return f"settle the {code(fault.code)} finding, and run again. {fault.remedy}"
-    if estimate.spread is None or math.isnan(skill.reach):
-        return f"test on more {units} before promising this score."
+    if scores.headline.is_total:
+        return "divide the scorer by its number of rows, so that the score gets an interval."
+    if estimate.jackknife is None or not skill.has_interval:
+        return f"test on more {scores.best.clusters.noun}s before promising this score."
     if not skill.is_win:
-        return f"do not rely on this model yet; {way_to_skill(study)}."
-    if question := open_question(judgement):
+        return f"do not rely on this model yet; {way_to_skill(scores, assessment.audit)}."
+    if question := assessment.with_effect("flatters"):
         return f"settle that before promising this score. {question.remedy}"
-    if estimate.doubt and estimate.doubt.cause == "drift":
+    if estimate.caveat and estimate.caveat.cause == "drift":
         return f"find out why {model} is getting worse before relying on it."
-    better = _way_to_improve(judgement)
-    if not all(gate.passed for gate in judgement.gates):
+    advice = (each.advice(scores, each.of(scores)) for each in ANALYSES if each.advice)
+    better = next(filter(None, advice), "")
+    if not all(gate.passed for gate in assessment.gates):
         return f"do not ship {model} yet. {better}".strip()
-    if estimate.doubt:
+    if estimate.caveat:
         return "look into the few very large errors before promising this score."
-    return (
-        f"quote the score with both ranges, and train {model} on all the rows (`cvreport fit`). "
-        f"{better}"
-    ).strip()
-
-
-def _way_to_improve(judgement: Judgement) -> str:
-    study = judgement.study
-    assert study.best
-    diagnosis = study.diagnoses.get(study.best.model)
-    if overfits(study, study.best):
-        return "It overfits, so a simpler setting may score better."
-    if diagnosis and study.more_rows_help(study.best.model):
-        gain = digits_of(study).finer(diagnosis.doubling.value)
-        return (
-            f"More rows should help: the last doubling improved {study.headline.label} by {gain}."
-        )
-    has_room = study.share_of_guess_error(study.skills[study.best.model].value) < 0.9
-    if (
-        has_room
-        and diagnosis
-        and diagnosis.variance_share < 0.15
-        and not math.isnan(diagnosis.doubling.reach)
-    ):
-        return "To improve it, try new features before more rows."
-    return ""
+    if scores.best.info.outside:
+        return "make sure that every prediction was held out, and quote the score with both ranges."
+    how = "" if scores.best.info.given_as_object else " (`cvreport fit`)"
+    step = f"quote the score with both ranges, and train {model} on all the rows{how}."
+    return f"{step} {better}".strip()

@@ -1,0 +1,1 @@
+"""One module a topic: its options, extra fits, measurement, checks and report blocks."""

@@ -1,0 +1,43 @@
+"""What a topic declares, to be measured, checked, reported and stored."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from cvreport.blocks.blocks import Block
+from cvreport.checks.finding import Check
+from cvreport.evaluation import Evaluation
+from cvreport.options import Options
+from cvreport.records import Record
+from cvreport.splits.splits import Splits
+from cvreport.stats.scores import Scores
+
+_Measurement = TypeVar("_Measurement", bound=Record)
+
+
+class Nothing(Record):
+    """For a topic that only shows what `results.json` holds anyway."""
+
+    @classmethod
+    def of(cls, scores: Scores) -> "Nothing":
+        return cls()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Analysis(Generic[_Measurement]):
+    record: type[_Measurement]  # its fields are top-level keys of `results.json`
+    measure: Callable[[Scores], _Measurement]
+    section: str | Callable[[Scores], str]  # neighbours with one title share a section
+    blocks: Callable[[Scores, _Measurement], Sequence[Block]]
+    checks: Sequence[Check[Scores]] = ()
+    options: type[Options] | None = None  # top-level keys of the spec, read from `scores.options`
+    # Every fitted model also predicts these, into `scores.extra[model, key]`.
+    extra_splits: Callable[[Evaluation], Mapping[str, Splits]] | None = None
+    advice: Callable[[Scores, _Measurement], str] | None = None  # on improving the best model
+
+    def of(self, scores: Scores) -> _Measurement:
+        """Its measurement, made once."""
+        if (key := self.record.__qualname__) not in scores.analyses:
+            scores.analyses[key] = self.measure(scores)
+        measurement: _Measurement = scores.analyses[key]
+        return measurement

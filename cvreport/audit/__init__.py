@@ -1,1 +1,0 @@
-"""Cheap checks on the table for leaks, run before the user's models."""

@@ -1,0 +1,1 @@
+"""Paragraphs, tables, charts and digits, of which every report is made."""

@@ -1,0 +1,86 @@
+"""Estimates as cells and lines, with the digits and colours that a whole report shares."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from cvreport.blocks.blocks import Cell
+from cvreport.blocks.charts.chart import GREY, PALETTE
+from cvreport.blocks.charts.intervals import Line
+from cvreport.blocks.digits import Digits
+from cvreport.metrics.metric import Metric
+from cvreport.splits.resampling import Resampling
+from cvreport.stats.estimates import Estimate, ModelScores
+from cvreport.stats.scores import Scores
+
+_Item = TypeVar("_Item")
+
+
+def digits_of(scores: Scores, metric: Metric | None = None) -> Digits:
+    score = scores.best or scores.at_chance[scores.quoted.name]
+    return Digits.suiting(score[metric or scores.headline])
+
+
+def colour_of(scores: Scores, model: str) -> str:
+    models = [model.name for model in scores.models]
+    return PALETTE[models.index(model) % len(PALETTE)] if model in models else GREY
+
+
+def model_order(scores: Scores) -> list[str]:
+    """Best first, then those without a score, and the baseline last."""
+    names = [score.model for score in scores.ranked] + [m.name for m in scores.all_models]
+    return list(dict.fromkeys(names))
+
+
+def focus(scores: Scores, resampling: Resampling) -> ModelScores:
+    """The model that a strategy's commentary is about."""
+    fitted = (name for name in model_order(scores) if not scores.of(name).info.outside)
+    return scores.shown(next(fitted), resampling)
+
+
+def direction(metric: Metric) -> str:
+    return f"{'higher' if metric.sign > 0 else 'lower'} is better"
+
+
+def axis_of(metric: Metric) -> str:
+    return f"{metric.label} ({direction(metric)})"
+
+
+def capital(text: str) -> str:
+    return text if "_" in text.partition(" ")[0] else text[:1].upper() + text[1:]
+
+
+def line_of(
+    label: str,
+    estimate: Estimate,
+    digits: Digits,
+    colour: str,
+    bold: bool = False,
+    hollow: bool = False,
+) -> Line:
+    ends = (estimate.value, estimate.low, estimate.high)
+    return Line(label, *ends, digits(estimate.value), colour, hollow, bold, bool(estimate.caveat))
+
+
+def cell_of(estimate: Estimate, digits: Digits, strong: bool = False) -> Cell:
+    if digits(estimate.low) == digits(estimate.high):
+        return Cell(digits(estimate.value), strong=strong)
+    mark = " †" if estimate.caveat else ""
+    return Cell(digits(estimate.value), digits.span(estimate.low, estimate.high) + mark, strong)
+
+
+def footnotes(estimates: Sequence[Estimate]) -> str:
+    """Why some cells of a table hold less than the others."""
+    absent = dict.fromkeys(each.reason for each in estimates if not each.exists)
+    bare = dict.fromkeys(each.reason for each in estimates if each.exists and not each.jackknife)
+    notes = [f" n/a: {'; '.join(absent)}."] if absent else []
+    notes += [f" No interval where {'; or '.join(bare)}."] if bare else []
+    if any(each.caveat for each in estimates):
+        notes.append(" † Not a 95% interval: the truth may well be worse.")
+    return "".join(notes)
+
+
+def in_runs(items: Sequence[_Item], most: int) -> list[Sequence[_Item]]:
+    """Even runs of columns, each few enough for a phone."""
+    runs = -(-len(items) // most)
+    size = -(-len(items) // runs) if runs else 1
+    return [items[start : start + size] for start in range(0, len(items), size)]

@@ -1,0 +1,1 @@
+"""Findings, and the checks of the table, the splits, the fits and the scores."""

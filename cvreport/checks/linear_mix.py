@@ -1,0 +1,85 @@
+"""Targets that are a weighted sum, a product or a ratio of a few features."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cvreport.arrays import Floats, Ints
+from cvreport.checks.probe import FEWEST_ROWS, Probe
+from cvreport.words import code, names
+
+_LIMIT = 0.001  # of the variance
+_TRUSTED = 0.97  # of the rows; a few mistyped ones must not hide the leak
+_MOST_COLUMNS = 300
+
+
+def find_mix(
+    probe: Probe, features: Sequence[str], rows: Ints, predictability: float
+) -> tuple[str, list[str]] | None:
+    """What was seen, and the columns. In a series, `predictability` tightens the limit."""
+    columns = {name: probe.values(name, rows) for name in features}
+    columns = {name: values for name, values in columns.items() if np.isnan(values).mean() < 0.2}
+    y = probe.table.y[rows].astype(float)
+    forms = {"weighted sum": (columns, y)}
+    if y.min() > 0 and not probe.table.classes:
+        logs = {name: np.log(each) for name, each in columns.items() if np.nanmin(each) > 0}
+        forms["product or ratio"] = (logs, np.log(y))
+    for form, (terms, target) in forms.items():
+        if used := _terms_of(terms, target, _LIMIT * predictability):
+            seen = (
+                f"A {form} of {names(used)} reproduces {code(probe.table.target)} almost exactly."
+            )
+            return seen, used
+    return None
+
+
+def _terms_of(columns: dict[str, Floats], y: Floats, limit: float) -> list[str]:
+    if not 2 <= len(columns) <= _MOST_COLUMNS:
+        return []
+    matrix = np.column_stack(list(columns.values()))
+    complete = ~np.isnan(matrix).any(1)
+    matrix, y = matrix[complete], y[complete]
+    if len(y) < max(FEWEST_ROWS, 4 * len(columns)):
+        return []
+    matrix = (matrix - matrix.mean(0)) / np.where(np.ptp(matrix, axis=0) > 0, matrix.std(0), 1)
+    if not _reproduces(matrix, y, limit):
+        return []
+    # Many sets of columns may do. Add the most helpful until they suffice, then drop the idle.
+    chosen: list[int] = []
+    rest, left = matrix, y - y.mean()
+    while len(chosen) < len(columns) and not _reproduces(matrix[:, chosen], y, limit):
+        helps = (left @ rest) ** 2 / ((rest**2).sum(0) + 1e-9)
+        helps[chosen] = -1
+        chosen.append(int(helps.argmax()))
+        direction = rest[:, chosen[-1]] / (np.linalg.norm(rest[:, chosen[-1]]) or 1)
+        rest, left = (
+            rest - np.outer(direction, direction @ rest),
+            left - direction * (direction @ left),
+        )
+    for column in chosen[:30]:
+        if _reproduces(matrix[:, [each for each in chosen if each != column]], y, limit):
+            chosen.remove(column)
+    return [list(columns)[column] for column in sorted(chosen)]
+
+
+def _reproduces(matrix: Floats, y: Floats, limit: float) -> bool:
+    """Fitted on every other row, and judged on the rest."""
+    matrix = np.column_stack([np.ones(len(y)), matrix])
+    misses = np.empty(len(y))
+    for first in (0, 1):
+        weights = _robust_weights(matrix[first::2], y[first::2])
+        misses[1 - first :: 2] = (matrix[1 - first :: 2] @ weights - y[1 - first :: 2]) ** 2
+    kept = np.argsort(misses)[: int(_TRUSTED * len(y))]
+    # The medians guard against one huge value that any mix would seem to explain.
+    typical = np.median((y - np.median(y)) ** 2) or np.median((y - y.mean()) ** 2)
+    is_close = misses[kept].mean() <= limit * y[kept].var() and np.median(misses) <= limit * typical
+    return bool(is_close and np.ptp(y[kept]) > 0)
+
+
+def _robust_weights(matrix: Floats, y: Floats) -> Floats:
+    kept = np.arange(len(y))
+    for _ in range(3):
+        known = matrix[kept]
+        weights: Floats = np.linalg.lstsq(known.T @ known, known.T @ y[kept], rcond=1e-12)[0]
+        kept = np.argsort(np.abs(matrix @ weights - y))[: int(_TRUSTED * len(y))]
+    return weights

@@ -1,0 +1,84 @@
+"""The columns that a spec names, checked against those that the file has."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from cvreport.data.names import column_finder, find_column
+from cvreport.data.options import DatasetOptions
+from cvreport.errors import Problems, refusal
+from cvreport.words import code, suggestion
+
+ROLES = ("target", "group", "time", "weight")
+
+
+@dataclass(frozen=True)
+class Uses:
+    """What the spec does with each column, as far as that bears on reading it."""
+
+    roles: dict[str, str]
+    categorical: set[str]
+    as_text: set[str]  # must not be parsed as numbers
+    used: set[str]
+    missing: dict[str | None, list[str]]  # under None, the markers of every column
+
+
+def uses_of(columns: list[str], options: DatasetOptions, also_used: Collection[str] = ()) -> Uses:
+    find = column_finder(columns)
+
+    def found(wanted: Iterable[str | None]) -> set[str]:
+        return {match for name in wanted if name and (match := find(name))}
+
+    roles = {name: role for role in ROLES[::-1] for name in found([getattr(options, role)])}
+    features = set(columns) if options.features is None else found(options.features)
+    missing: dict[str | None, list[str]] = {None: []}
+    for name, markers in options.markers:
+        missing.setdefault(name and (find(name) or name), []).extend(markers)
+    return Uses(
+        roles=roles,
+        categorical=found(options.categorical),
+        as_text=found([*options.categorical, options.group, options.date_format and options.time]),
+        used=(features - found(options.exclude)) | roles.keys() | found(also_used),
+        missing=missing,
+    )
+
+
+def existing_column(name: str, columns: Sequence[str], *key: str | int) -> str:
+    found = find_column(name, columns)
+    if found is None:
+        raise refusal(f"no column {code(name)} in the table. {suggestion(name, columns)}", *key)
+    return found
+
+
+def with_real_names(options: DatasetOptions, columns: Sequence[str]) -> DatasetOptions:
+    """The options with every column spelled as the file spells it."""
+    problems, find = Problems(), column_finder(columns)
+    roles: dict[str, str] = {}
+    lists: dict[str, dict[str, None]] = {}  # in order, each name once
+    for key in ROLES:
+        if (name := getattr(options, key)) is not None:
+            with problems.gather("dataset", key):
+                found = existing_column(name, columns)
+                if found in roles.values():
+                    raise refusal(f"{code(found)} already has another role. Give it only one.")
+                roles[key] = found
+    for key in ("features", "exclude", "categorical"):
+        for position, name in enumerate(getattr(options, key) or []):
+            with problems.gather("dataset", key, position):
+                found = find(name) or existing_column(name, columns)
+                if key == "features":
+                    refuse_role_as_feature(found, roles)
+                if key == "exclude" and found in lists.get("features", {}):
+                    raise refusal(f"{code(found)} is in both `features` and `exclude`. Keep one.")
+                lists.setdefault(key, {})[found] = None
+    for marked, _ in options.markers:
+        if marked is not None and not find(marked):
+            with problems.gather("dataset", "missing"):
+                existing_column(marked, columns)
+    problems.raise_any()
+    return options.model_copy(update=roles | {key: list(found) for key, found in lists.items()})
+
+
+def refuse_role_as_feature(name: str, roles: dict[str, str]) -> None:
+    for role, column in roles.items():
+        if column == name:
+            raise refusal(f"{code(name)} is the {role}, so it cannot be a feature. Remove it here.")

@@ -1,0 +1,122 @@
+"""From typed columns to a table: usable rows, in time order, with a role for each column."""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+import pandas as pd
+
+from cvreport.arrays import Floats, Ints
+from cvreport.data.columns import ROLES, with_real_names
+from cvreport.data.identifiers import is_free_text, is_identifier
+from cvreport.data.names import find_column
+from cvreport.data.options import DatasetOptions
+from cvreport.data.reading.reader import Sheet
+from cvreport.data.table import Provenance, Table, is_date, is_text, renumbered
+from cvreport.data.target import Target, TaskHint, read_target
+from cvreport.errors import refusal
+from cvreport.words import code, count, names
+
+_FEWEST_ROWS = 4
+
+
+def assign_roles(
+    sheet: Sheet, options: DatasetOptions, hint: TaskHint, reserved: Mapping[str, str] = {}
+) -> Table:
+    """`reserved` says what the columns hold that can never be features, such as "folds"."""
+    options = with_real_names(options, [*sheet.frame, *sheet.empty])
+    frame, positions, notes = _usable_rows(sheet, options)
+    lines, target = sheet.lines[positions], read_target(frame[options.target], options, hint)
+    held = {found: what for name, what in reserved.items() if (found := find_column(name, frame))}
+    features, ids, prose = _features(frame, options, held, sheet.index)
+    if prose:
+        notes.append(f"Free text is given only to models with `preprocess: false`: {names(prose)}.")
+    return Table(
+        frame=frame,
+        target=options.target,
+        features=features,
+        steps=renumbered(frame[options.time].to_numpy()) if options.time else np.arange(len(frame)),
+        group=options.group,
+        groups=pd.factorize(frame[options.group], sort=True)[0] if options.group else None,
+        time=options.time,
+        ordered=options.time is not None,
+        weight=options.weight,
+        weights=_weights(frame[options.weight], lines, target) if options.weight else None,
+        provenance=Provenance(
+            positions, lines, sheet.rules, (*sheet.notes, *notes), ids, prose, held
+        ),
+        **vars(target),
+    )
+
+
+def refuse_reserved(name: str, reserved: Mapping[str, str], *key: str | int) -> None:
+    if name in reserved:
+        message = f"{code(name)} holds the {reserved[name]}, so it cannot be a feature. Remove it."
+        raise refusal(message, *key)
+
+
+def _usable_rows(sheet: Sheet, options: DatasetOptions) -> tuple[pd.DataFrame, Ints, list[str]]:
+    frame, notes = sheet.frame, []
+    usable = np.ones(len(frame), dtype=bool)
+    for role in ROLES:
+        if name := getattr(options, role):
+            lacking = usable & frame[name].isna().to_numpy()
+            usable &= ~lacking
+            if lacking.any():
+                rows = count(int(lacking.sum()), "row")
+                notes.append(f"Left out {rows} with no {role} in {code(name)}.")
+    kept = np.flatnonzero(usable)
+    if len(kept) < _FEWEST_ROWS:
+        raise refusal(
+            " ".join([f"the table has {count(len(kept), 'usable row')}.", *notes])
+            + f" Cross-validation needs at least {_FEWEST_ROWS}.",
+            "dataset",
+            "path",
+        )
+    in_order = options.time is None or frame[options.time][usable].is_monotonic_increasing
+    if not in_order:
+        kept = kept[np.argsort(frame[options.time].to_numpy()[kept], kind="stable")]
+        notes.append(f"Sorted the rows by {code(options.time)}.")
+    if len(kept) < len(frame) or not in_order:
+        frame = frame.take(kept).reset_index(drop=True)
+        for name in frame.select_dtypes("category"):
+            frame[name] = frame[name].cat.remove_unused_categories()
+    return frame, kept, notes
+
+
+def _weights(column: pd.Series, lines: Ints, target: Target) -> Floats:
+    name = code(column.name)
+    if is_text(column) or is_date(column):
+        raise refusal(
+            f"{name} does not hold numbers, so it cannot weigh rows.", "dataset", "weight"
+        )
+    weights: Floats = column.to_numpy(dtype=float)
+    if weights.min() < 0:
+        line = lines[weights.argmin()]
+        raise refusal(f"{name} is negative on line {line}. Correct it.", "dataset", "weight")
+    if not weights.any():
+        raise refusal(f"{name} is 0 in every row. Choose another column.", "dataset", "weight")
+    if target.classes and not (totals := np.bincount(target.y, weights)).all():
+        label = code(target.classes[totals.argmin()])
+        raise refusal(
+            f"{name} is 0 in every row of class {label}. Correct it.", "dataset", "weight"
+        )
+    return weights
+
+
+def _features(
+    frame: pd.DataFrame,
+    options: DatasetOptions,
+    reserved: Mapping[str, str],
+    index: Collection[str],
+) -> tuple[tuple[str, ...], ...]:
+    """The features, and the columns left out for being IDs and free text."""
+    if options.features is not None:
+        for position, name in enumerate(options.features):
+            refuse_reserved(name, reserved, "dataset", "features", position)
+        return tuple(name for name in options.features if name in frame), (), ()
+    taken = {*(getattr(options, role) for role in ROLES), *options.exclude, *reserved, *index}
+    free = [name for name in frame if name not in taken]
+    prose = tuple(name for name in free if is_free_text(frame[name]))
+    ids = tuple(name for name in free if name not in prose and is_identifier(name, frame[name]))
+    left_out = {*prose, *ids}
+    return tuple(name for name in free if name not in left_out), ids, prose

@@ -1,0 +1,142 @@
+"""The cut: all that fitting hands on, as plain data. Nothing above it sees an estimator."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from cvreport.arrays import Array, Floats, Ints, Mask
+from cvreport.data.table import Table
+from cvreport.metrics.metric import LabelledPrediction, Metric, Prediction
+from cvreport.splits.resampling import Resampling, quoted_resampling
+from cvreport.splits.splits import Splits
+
+Cause = Literal["negative", "text", "gaps", "sparse", "memory", "unconverged", ""]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """An error or a warning of a fit."""
+
+    summary: str  # the type and place, or our own words; safe to share
+    cause: Cause = ""
+    text: str = field(default="", compare=False)  # may quote a cell, so for the terminal alone
+
+
+class Setting(NamedTuple):
+    params: dict[str, Any]
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelInfo:
+    """What a report may say about a model."""
+
+    name: str
+    features: tuple[str, ...] = ()
+    preprocess: bool = False
+    scale: bool = True
+    settings: tuple[Setting, ...] = ()  # those that tuning chooses between
+    tune_folds: int = 0
+    weighted: bool = True
+    first_steps: tuple[str, ...] = ()  # the classes that get its features first
+    parameters: str = ""  # of a model that the spec does not spell out
+    guess: str = ""  # what a baseline predicts
+    given_as_object: bool = False  # from Python, so no command can refit it
+    outside: bool = False  # its predictions were made elsewhere
+    frozen: bool = False  # a part of it was fitted elsewhere, and is never refitted
+
+    @property
+    def fits_each_split(self) -> int:
+        return 0 if self.outside else 1 + len(self.settings) * self.tune_folds
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """What one model predicted for the test rows of some splits."""
+
+    splits: Splits
+    predicted: Prediction  # in the order of `splits.test.rows`; zeros where a split failed
+    chosen: Ints  # each split's tuning candidate
+    inner_scores: Floats
+    exact: Mask  # the splits that a shortcut solved
+    errors: dict[int, Failure] = field(default_factory=dict)
+    warnings: dict[Failure, int] = field(default_factory=dict)  # how many fits raised each
+    train_scores: dict[int, Floats] = field(default_factory=dict)  # by split, for each metric
+
+    @staticmethod
+    def of(splits: Splits, predicted: Prediction | Failure) -> HeldOut:
+        errors = {}
+        if isinstance(predicted, Failure):
+            errors = dict.fromkeys(range(len(splits)), predicted)
+            predicted = Prediction(np.zeros(len(splits.test.rows), dtype=int))
+        zeros = np.zeros(len(splits), dtype=int)
+        return HeldOut(splits, predicted, zeros, zeros + np.nan, zeros > 0, errors)
+
+    @staticmethod
+    def joined(splits: Splits, pieces: Sequence[tuple[Ints, HeldOut]]) -> HeldOut:
+        """Put pieces in their splits' places. A later piece replaces an earlier one."""
+        places, parts = zip(*pieces, strict=True)
+        rows = [splits.test.positions(indices) for indices in places]
+        working = [part.predicted for part in parts if len(part.errors) < len(part.chosen)]
+        outputs = {
+            name: _placed(len(splits.test.rows), rows, [getattr(p.predicted, name) for p in parts])
+            for name in ("value", "proba", "decision")
+            if all(getattr(each, name) is not None for each in working or [parts[0].predicted])
+        }
+        by_split = {
+            name: _placed(len(splits), places, [getattr(part, name) for part in parts])
+            for name in ("chosen", "inner_scores", "exact")
+        }
+        return HeldOut(
+            splits,
+            Prediction(**outputs),
+            errors={int(at[i]): each for at, part in pieces for i, each in part.errors.items()},
+            warnings=dict(Counter(w for part in parts for w in Counter(part.warnings).elements())),
+            train_scores={int(at[i]): s for at, p in pieces for i, s in p.train_scores.items()},
+            **by_split,
+        )
+
+    def labelled(self, table: Table) -> LabelledPrediction:
+        return LabelledPrediction.of(table, self.splits.test.rows, self.predicted)
+
+
+def _placed(size: int, places: Sequence[Ints], arrays: Sequence[Array | None]) -> Any:
+    given = [(at, array) for at, array in zip(places, arrays, strict=True) if array is not None]
+    kind = np.result_type(*{array.dtype for _, array in given})
+    whole = np.zeros((size, *given[0][1].shape[1:]), dtype=kind)
+    for at, array in given:
+        whole[at] = array
+    return whole
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation:
+    """A table, its splits, and each model's predictions for their test rows."""
+
+    table: Table
+    metrics: tuple[Metric, ...]
+    models: tuple[ModelInfo, ...]  # without the baseline
+    baseline: ModelInfo
+    resamplings: tuple[Resampling, ...]
+    seed: int = 0
+    options: Mapping[str, Any] = field(default_factory=dict)  # the analyses' keys of the spec
+    # By model, and by a resampling's name or the key of an analysis's extra splits.
+    held_out: Mapping[tuple[str, str], HeldOut] = field(default_factory=dict)
+    extra: Mapping[tuple[str, str], HeldOut] = field(default_factory=dict)
+
+    @property
+    def quoted(self) -> Resampling:
+        return quoted_resampling(self.resamplings)
+
+    @property
+    def all_models(self) -> tuple[ModelInfo, ...]:
+        return (*self.models, self.baseline)
+
+    @property
+    def fitted_models(self) -> list[ModelInfo]:
+        return [model for model in self.models if not model.outside]

@@ -1,1 +1,0 @@
-"""From estimates to findings, the verdict and the gates."""

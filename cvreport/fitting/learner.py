@@ -1,0 +1,95 @@
+"""A model as estimator objects, ready to be fitted on any rows."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import pandas as pd
+
+from cvreport.arrays import Ints, take_rows
+from cvreport.data.reading.rules import ColumnRule
+from cvreport.data.table import as_declared, is_date, is_text
+from cvreport.evaluation import ModelInfo
+from cvreport.fitting import libraries
+from cvreport.fitting.preprocessing import Columns, Encoder, days_of
+from cvreport.fitting.presets import MODEL_TYPES, OTHER_COST
+from cvreport.metrics.metric import Prediction
+
+
+@dataclass(frozen=True)
+class GivenData:
+    """`X` as the caller passed it, and where the table's rows stand in it."""
+
+    data: Any
+    places: Ints
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learner(ModelInfo):
+    chains: tuple[tuple[Any, ...], ...] = ()  # for each setting: unfitted steps, then the estimator
+    preset: str = ""  # its model type, where it has one
+    threshold: float | None = None
+    width: int = 0  # columns after encoding
+    weight_argument: str | None = None
+    has_shortcut: bool = False
+    chooses_solver: bool = False
+    cache_tag: str | None = None
+    given: GivenData | None = None  # then it also gets the caller's own labels
+    made_elsewhere: Prediction | None = None  # for every row of the table
+
+    @property
+    def info(self) -> ModelInfo:
+        return ModelInfo(**{each.name: getattr(self, each.name) for each in fields(ModelInfo)})
+
+    @property
+    def is_trusted(self) -> bool:
+        """Whether it runs only code that is known not to crash a process."""
+        return bool(self.preset) and len(self.chains[0]) == 1
+
+    def rough_seconds(self, rows: float) -> float:
+        cost = MODEL_TYPES[self.preset].cost if self.preset else OTHER_COST
+        return self.fits_each_split * (0.001 + cost * (rows * self.width / 1e6 + 0.03))
+
+    def boosters(self, chain: Sequence[Any] = ()) -> list[Any]:
+        """The estimators that get the table's raw columns, and read categories themselves."""
+        if self.preprocess or self.given:
+            return []
+        first = next(link for link in chain or self.chains[0] if not hasattr(link, "fit_resample"))
+        return list(filter(libraries.reads_categories, libraries.first_readers(first)))
+
+
+class FeatureSource:
+    """A learner's features, from which any rows can be handed to its estimator."""
+
+    def __init__(self, learner: Learner, frame: pd.DataFrame, rules: dict[str, ColumnRule]) -> None:
+        self.learner = learner
+        self.data: Any
+        if learner.given:
+            self.data = learner.given.data
+        elif learner.preprocess:
+            self.data = Columns.of(frame, learner.features)
+        elif boosters := learner.boosters():
+            self.data = _for_boosters(frame[list(learner.features)], rules, boosters)
+        else:
+            self.data = as_declared(frame[list(learner.features)], rules)
+
+    def encoder(self, rows: Ints) -> Encoder | None:
+        return Encoder.fit(self.data, rows, self.learner.scale) if self.learner.preprocess else None
+
+    def rows(self, rows: Ints, encoder: Encoder | None) -> Any:
+        if encoder:
+            return encoder.transform(self.data, rows)
+        return take_rows(self.data, self.learner.given.places[rows] if self.learner.given else rows)
+
+
+def _for_boosters(frame: pd.DataFrame, rules: dict[str, ColumnRule], boosters: list[Any]) -> pd.DataFrame:
+    """They reject dates and some punctuation in names, and CatBoost a missing category."""
+    declared = [name for name in frame if rules[name].dtype == "category"]
+    frame = frame.assign(**{name: rules[name].as_declared(frame[name]) for name in declared})
+    frame = frame.assign(**{n: days_of(frame[n]) for n in frame if is_date(frame[n])})
+    if any(libraries.library_of(type(each)) == "catboost" for each in boosters):
+        texts = [name for name in frame if is_text(frame[name])]
+        frame = frame.assign(**{n: frame[n].cat.add_categories("").fillna("") for n in texts})
+    names = [re.sub(r'[\[\]{}<>:",]', f"_{i}_", name) for i, name in enumerate(frame)]
+    return frame.set_axis(names, axis=1)

@@ -1,1 +1,0 @@
-"""Everything that is settled, and refused, before the first fit."""

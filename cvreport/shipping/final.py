@@ -1,0 +1,89 @@
+"""The last step after validation: one model, trained on all rows and saved."""
+
+import functools
+import pickle
+import re
+import uuid
+import warnings
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from cvreport.errors import Problem, Refused, refusal
+from cvreport.fitting.runner import FoldRunner
+from cvreport.imports import described
+from cvreport.report.folder import refusing_on_failure
+from cvreport.shipping.model import trained_model
+from cvreport.spec.plan import Plan
+from cvreport.splits.resampling import Nesting
+from cvreport.stats.scores import Scores
+from cvreport.verdict.assessment import Assessment
+from cvreport.verdict.gates import Gate, judge_gates
+from cvreport.verdict.quote import Verdict, decide
+from cvreport.words import code, suggestion
+from cvreport.workers import Died, Pool, cores
+
+_OUR_START = re.compile(rb"(?s)\A\x80.*cvreport(\x94\x8c\x05Model|\.fitting\.predictor)")
+
+
+def check_request(plan: Plan, model: str | None, out: Path) -> None:
+    known = [learner.name for learner in plan.learners]
+    if model is not None and model not in known:
+        raise refusal(f"the spec has no model {code(model)}. {suggestion(model, known)}")
+    with refusing_on_failure(out):
+        if out.exists():
+            with out.open("rb") as file:
+                if not _OUR_START.search(file.read(200)):
+                    message = "this is not a model that cvreport saved. Choose another --out."
+                    raise Refused(Problem(message, where=str(out)))
+
+
+def final_verdict(
+    plan: Plan, assessment: Assessment, model: str | None
+) -> tuple[Verdict, list[Gate]]:
+    """The named model's own quote and gates. Refuses if it has no score to quote."""
+    spec, scores = plan.source.spec, assessment.scores
+    verdict = decide(scores, assessment.findings, spec.new_rows, model)
+    if not verdict.quotable or verdict.model is None:
+        raise refusal(f"no score can be quoted, so nothing was trained. {verdict.reason}")
+    if scores.of(verdict.model).info.outside:
+        raise refusal(
+            f"{code(verdict.model)} is only a column of predictions, and cannot be trained here. "
+            "Choose another with --model."
+        )
+    return verdict, judge_gates(spec.gates, scores, verdict)
+
+
+def _train(runner: FoldRunner, nesting: Nesting, position: int) -> bytes | str:
+    try:
+        with warnings.catch_warnings(action="ignore"), threadpool_limits(runner.threads):
+            fitted, chosen, _ = runner.train(position, np.arange(len(runner.table)), nesting)
+        return pickle.dumps(trained_model(runner.learners[position], chosen, fitted, runner.table))
+    except (Exception, SystemExit) as error:
+        return described(error)
+
+
+def save_final_model(plan: Plan, scores: Scores, name: str, out: Path, jobs: int | None) -> None:
+    position = [learner.name for learner in plan.learners].index(name)
+    runner = FoldRunner(
+        scores.table, plan.learners, scores.metrics[0], scores.seed, jobs or cores()
+    )
+    train = functools.partial(_train, runner, scores.quoted.nesting)
+    packed: bytes | Died | str
+    if plan.learners[position].is_trusted:
+        packed = train(position)
+    else:  # other people's code may end its process, even with exit code 0
+        with Pool(1, train) as pool:
+            [(_, packed)] = pool.run([position])
+    if not isinstance(packed, bytes):
+        reason = packed.reason if isinstance(packed, Died) else packed
+        raise refusal(f"{code(name)} could not be trained and saved: {reason}")
+    draft = out.with_name(f".{uuid.uuid4().hex}.part")
+    with refusing_on_failure(out):
+        out.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(packed)
+            draft.replace(out)
+        finally:
+            draft.unlink(missing_ok=True)

@@ -1,0 +1,189 @@
+"""A model trained on all rows. Its file names no class of cvreport's but this one."""
+
+import pickle
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import ClassifierTags, RegressorTags
+from sklearn.utils.metaestimators import available_if
+
+from cvreport.arrays import Array, Floats
+from cvreport.data.reading.reader import read_new_rows
+from cvreport.data.reading.rules import ColumnRule, rule_from_plain, rules_to_plain
+from cvreport.data.table import Provenance, Table, is_text
+from cvreport.fitting.learner import FeatureSource, Learner
+from cvreport.fitting.preprocessing import Encoder
+from cvreport.fitting.training import Fitted, fit
+from cvreport.imports import portable
+from cvreport.metrics.metric import Prediction, with_threshold
+
+FORMAT = 2
+_KEPT = (
+    "features",
+    "preprocess",
+    "scale",
+    "preset",
+    "threshold",
+    "chooses_solver",
+    "weight_argument",
+)
+
+
+class Model(BaseEstimator):  # type: ignore[misc]
+    """A scikit-learn estimator that reads raw rows as its training table was read.
+
+    `cvreport fit` saves one, and `joblib.load` opens it. It takes a pandas or polars DataFrame,
+    in which it finds its columns by name, or an array with them in the order of
+    `feature_names_in_`. A column that is absent or in another form raises a ValueError.
+
+    Parameters
+    ----------
+    recipe : dict
+        How to read the columns, and the unfitted estimator with the settings that tuning chose.
+        `cvreport fit` writes it.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, in the order of the columns of `predict_proba`. Empty for regression.
+    feature_names_in_ : ndarray
+        The columns that it reads.
+    """
+
+    __module__ = "cvreport"
+
+    def __init__(self, recipe: dict[str, Any]) -> None:
+        self.recipe = recipe
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Train it anew on other rows, with the same settings and classes. Returns itself."""
+        learner, rules, labels = self._learner(), self._rules(), self.recipe["labels"]
+        frame, rows = self._read(X, rules), np.arange(len(y))
+        y = pd.Index(labels).get_indexer(np.asarray(y)) if len(labels) else np.asarray(y, float)
+        if len(labels) and (y < 0).any():
+            raise ValueError(f"y holds labels other than {list(labels)}")
+        table = Table(
+            frame=frame,
+            target="target",
+            task="classification" if len(labels) else "regression",
+            y=y,
+            steps=rows,
+            provenance=Provenance(rows, rows + 1, rules),
+            **{key: self.recipe[key] for key in ("classes", "labels", "positive")},
+        )
+        source = FeatureSource(learner, frame, rules)
+        encoder = source.encoder(rows)
+        return self._trained(
+            fit(learner, 0, encoder, source.rows(rows, encoder), table, rows), frame
+        )
+
+    def predict(self, X: Any) -> Array:
+        """The label or the number for each row. Labels follow the spec's `threshold`, if any."""
+        value = self._predict(X).value
+        return self.classes_[value] if len(self.classes_) else value
+
+    @available_if(lambda self: self._gives("predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Floats | None:
+        """The probabilities of each row, with a column for each of `classes_`."""
+        return self._predict(X).proba
+
+    @available_if(lambda self: self._gives("decision_function"))  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Any) -> Floats | None:
+        """The estimator's scores. For two classes there is one, which rises with the second."""
+        return self._predict(X).decision
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy, or for regression R²."""
+        metric = accuracy_score if len(self.classes_) else r2_score
+        return float(metric(y, self.predict(X), sample_weight=sample_weight))
+
+    def __repr__(self, *_: int) -> str:
+        return f"Model({self.recipe['name']!r})"
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        if len(self.recipe["labels"]):
+            return replace(tags, estimator_type="classifier", classifier_tags=ClassifierTags())
+        return replace(tags, estimator_type="regressor", regressor_tags=RegressorTags())
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Plain values, with the estimators as bytes that carry the user's own classes."""
+        return {"format": FORMAT, "recipe": self.recipe, "trained": getattr(self, "_stored", None)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state["format"] > FORMAT:
+            raise ValueError("a later cvreport saved this model. Upgrade cvreport to load it.")
+        self.recipe = state["recipe"]
+        if trained := state["trained"]:
+            self._stored, self._levels = trained, trained["levels"]
+            encoder = trained["encoder"] and Encoder(**trained["encoder"])
+            self._fitted = Fitted(encoder=encoder, **pickle.loads(trained["fitted"]))
+            self.classes_, self.n_features_in_ = self.recipe["labels"], len(self.recipe["features"])
+            self.feature_names_in_ = np.array(self.recipe["features"], dtype=object)
+
+    def _trained(self, fitted: Fitted, frame: pd.DataFrame) -> Self:
+        texts = (name for name in self.recipe["features"] if is_text(frame[name]))
+        trained = {
+            "levels": {name: list(frame[name].cat.categories) for name in texts},
+            "encoder": fitted.encoder and vars(fitted.encoder),
+            "fitted": portable({k: v for k, v in vars(fitted).items() if k != "encoder"}),
+        }
+        self.__setstate__({"format": FORMAT, "recipe": self.recipe, "trained": trained})
+        return self
+
+    def _learner(self) -> Learner:
+        kept = {key: self.recipe[key] for key in _KEPT}
+        return Learner(
+            name=self.recipe["name"], chains=(pickle.loads(self.recipe["chain"]),), **kept
+        )
+
+    def _rules(self) -> dict[str, ColumnRule]:
+        return {name: rule_from_plain(rule) for name, rule in self.recipe["rules"].items()}
+
+    def _gives(self, method: str) -> bool:
+        estimator = (
+            self._fitted.estimator if hasattr(self, "_fitted") else self._learner().chains[0][-1]
+        )
+        return bool(len(self.recipe["labels"])) and hasattr(estimator, method)
+
+    def _read(self, data: Any, rules: dict[str, ColumnRule]) -> pd.DataFrame:
+        if isinstance(data, np.ndarray | list):
+            data = pd.DataFrame(data, columns=list(rules)).infer_objects()
+        return read_new_rows(data, rules)
+
+    def _predict(self, data: Any) -> Prediction:
+        if not hasattr(self, "_fitted"):
+            raise NotFittedError("this model is a clone. Call `fit` first.")
+        if not hasattr(self, "_reading"):
+            self._reading = self._learner(), self._rules()
+        learner, rules = self._reading
+        frame, encoder = self._read(data, rules), self._fitted.encoder
+        # A booster knows a category by its number, and XGBoost rejects a new one.
+        keeps_unseen = not learner.boosters()
+        for name, known in self._levels.items():
+            unseen = sorted(set(frame[name].cat.categories) - set(known)) if keeps_unseen else []
+            frame[name] = frame[name].cat.set_categories(known + unseen)
+        if encoder:
+            encoder = encoder.with_levels(
+                [len(frame[name].cat.categories) for name in self._levels]
+            )
+        encoded = FeatureSource(learner, frame, rules).rows(np.arange(len(frame)), encoder)
+        return with_threshold(
+            self._fitted.predict(encoded), learner.threshold, self.recipe["positive"]
+        )
+
+
+def trained_model(learner: Learner, setting: int, fitted: Fitted, table: Table) -> Model:
+    recipe = {
+        "name": learner.name,
+        "chain": portable(learner.chains[setting]),
+        "rules": {name: rules_to_plain(table.provenance.rules[name]) for name in learner.features},
+        **{key: getattr(learner, key) for key in _KEPT},
+        **{key: getattr(table, key) for key in ("classes", "labels", "positive")},
+    }
+    return Model(recipe)._trained(fitted, table.frame)

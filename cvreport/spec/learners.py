@@ -1,0 +1,255 @@
+"""A model of the spec as estimator objects, checked against the table."""
+
+import copy
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from sklearn.base import is_classifier, is_regressor
+from sklearn.model_selection import ParameterGrid, ParameterSampler
+
+from cvreport import limits
+from cvreport.data.columns import ROLES, existing_column, refuse_role_as_feature
+from cvreport.data.options import Task
+from cvreport.data.roles import refuse_reserved
+from cvreport.data.table import Table
+from cvreport.data.target import TaskHint
+from cvreport.errors import Problems, Refused, refusal
+from cvreport.evaluation import Setting
+from cvreport.fitting import libraries, parameters
+from cvreport.fitting.learner import GivenData, Learner
+from cvreport.fitting.preprocessing import encoded_width
+from cvreport.fitting.presets import BASELINE, MODEL_TYPES
+from cvreport.fitting.shortcuts.shortcut import understands
+from cvreport.imports import Role, is_installed, load_class
+from cvreport.metrics.catalog import find_metric
+from cvreport.spec import estimators
+from cvreport.spec.models import ModelOptions
+from cvreport.spec.outside import read_predictions
+from cvreport.spec.text import parameters_text, plain, setting_text
+from cvreport.words import code, suggestion
+
+_STEP_ROLES: tuple[Role, ...] = ("a transformer", "a sampler")
+
+
+def task_hint(
+    models: Sequence[ModelOptions], objects: Sequence[Any], metrics: Sequence[str]
+) -> TaskHint:
+    tasks = {
+        _task_of(own) if own is not None else _task_of_type(m.type)
+        for m, own in zip(models, objects, strict=True)
+    }
+    tasks.discard(None)
+    leans = any(MODEL_TYPES[m.type].leans_to_regression for m in models if m.type in MODEL_TYPES)
+    scored = find_metric(metrics[0]).task if metrics else None
+    return TaskHint(tasks.pop() if len(tasks) == 1 else None, leans, scored)
+
+
+def _task_of(estimator: Any) -> Task | None:
+    if not hasattr(estimator, "__sklearn_tags__"):
+        return None
+    with suppress(AttributeError):  # a mixin without its base class
+        return (
+            "classification"
+            if is_classifier(estimator)
+            else "regression"
+            if is_regressor(estimator)
+            else None
+        )
+    return None
+
+
+def _task_of_type(kind: str) -> Task | None:
+    if model := MODEL_TYPES.get(kind):
+        if model.classifier and model.regressor:
+            return None
+        return "classification" if model.classifier else "regression"
+    if not kind:
+        return None
+    bases = {base.__name__ for base in load_class(kind, "an estimator").__mro__}
+    if bases & {"ClassifierMixin", "CatBoostClassifier"}:
+        return "classification"
+    return "regression" if bases & {"RegressorMixin", "CatBoostRegressor"} else None
+
+
+def outside_learner(options: ModelOptions, table: Table) -> Learner:
+    problems = Problems()
+    with problems.gather("predictions"):
+        made = read_predictions(options.predictions or "", table)
+    problems.raise_any()
+    _check_threshold(options, table, made.proba is not None)
+    return Learner(
+        name=options.name, outside=True, made_elsewhere=made, threshold=options.threshold
+    )
+
+
+def make_learner(
+    options: ModelOptions, own: Any, given: GivenData | None, table: Table, seed: int, headline: str
+) -> Learner:
+    """`own` is the estimator where the model is an object, and `given` the caller's own `X`."""
+    problems, steps = Problems(), []
+    for position, step in enumerate(options.steps):
+        with problems.gather("steps", position):
+            steps.append(estimators.build(step.type, step.params, table.task, seed, *_STEP_ROLES))
+    params = _preset_params(options, table, headline) | options.params
+    with problems.gather():
+        first = _chain(options, steps, own, params, "params", table.task, seed)
+    features = _listed_features(options, table, problems)
+    problems.raise_any()
+    readers = list(libraries.first_readers(first[0]))
+    preprocess = options.preprocess
+    if own is not None and "preprocess" not in options.model_fields_set:
+        preprocess = not (options.file or given) and all(map(libraries.predicts, readers))
+    given = None if own is None or preprocess or features else given
+    if features is None:
+        features = table.features if preprocess else _raw_features(readers, table, bool(given))
+    width = encoded_width(table.frame, features) if preprocess else len(features)
+    _check_fit_for_table(options, first[-1], table, width)
+    grid, chains = _grid(options, seed), []
+    for setting in grid:
+        with problems.gather():
+            chains.append(_chain(options, steps, own, params | setting, "tune", table.task, seed))
+            if not given:
+                _check_class_labels(chains[-1], table)
+    problems.raise_any()
+    resamples = any(hasattr(step, "fit_resample") for step in steps)
+    weights = None if resamples or table.weights is None else parameters.weight_argument(first[-1])
+    parts = [part for link in first for part in libraries.with_nested(link)]
+    is_spelt_out = own is None and is_installed(type(first[-1]).__module__)
+    is_plain = preprocess and options.scale and not steps and not options.tune
+    return Learner(
+        name=options.name,
+        features=features,
+        preprocess=preprocess,
+        scale=options.scale,
+        settings=tuple(Setting(plain(s), setting_text(s)) for s in grid if options.tune),
+        tune_folds=options.tune_folds,
+        weighted=weights is not None,
+        first_steps=tuple(type(each).__name__ for each in readers if not libraries.predicts(each)),
+        parameters="" if is_spelt_out else parameters_text(first[-1]),
+        guess=first[-1].strategy if options.type == BASELINE else "",
+        given_as_object=options.estimator is not None,
+        frozen=any(type(part).__name__ == "FrozenEstimator" for part in parts),
+        chains=tuple(chains),
+        preset=options.type if options.type in MODEL_TYPES else "",
+        threshold=options.threshold,
+        width=width,
+        weight_argument=weights,
+        has_shortcut=is_plain and understands(options.type, options.params),
+        chooses_solver=options.type == "logistic" and "solver" not in options.params | options.tune,
+        cache_tag=options.cache_tag,
+        given=given,
+    )
+
+
+def _grid(options: ModelOptions, seed: int) -> list[dict[str, Any]]:
+    """The settings that tuning chooses between. Without `tune` there is one, which is empty."""
+    combinations = math.prod(map(len, options.tune.values()))
+    if combinations > limits.COMBINATIONS:
+        raise refusal(f"this has over {limits.COMBINATIONS:,} combinations. List fewer.", "tune")
+    if min(combinations, options.tune_samples or combinations) > limits.REFITS // 10:
+        message = f"{combinations:,} combinations are too many. Set `tune_samples: 30`."
+        raise refusal(message, "tune")
+    if options.tune_samples and options.tune_samples < combinations:
+        return list(ParameterSampler(options.tune, options.tune_samples, random_state=seed))
+    return list(ParameterGrid(options.tune))
+
+
+def _chain(
+    options: ModelOptions,
+    steps: list[Any],
+    own: Any,
+    params: dict[str, Any],
+    key: str,
+    task: Task,
+    seed: int,
+) -> tuple[Any, ...]:
+    """The steps and the estimator, with parameters that stand under the spec's `key`."""
+    later = {name: value for name, value in params.items() if own is not None or "__" in name}
+    if own is None:
+        try:
+            first = {name: value for name, value in params.items() if name not in later}
+            own = estimators.build(options.type, first, task, seed, "an estimator")
+        except Refused as refused:
+            moved = (
+                replace(p, key=(key, *p.key[1:])) if "params" in p.key else p
+                for p in refused.problems
+            )
+            raise Refused(*moved) from None
+    chain, problems = copy.deepcopy([*steps, own]), Problems()
+    for name, value in later.items():
+        with problems.gather(key, name):
+            estimators.set_parameter(chain, name, estimators.resolve(name, value, task, seed))
+    problems.raise_any()
+    return tuple(chain)
+
+
+def _listed_features(
+    options: ModelOptions, table: Table, problems: Problems
+) -> tuple[str, ...] | None:
+    if options.type == BASELINE or options.features is None:
+        return () if options.type == BASELINE else None
+    found, columns = [], list(table.frame)
+    for position, name in enumerate(options.features):
+        with problems.gather("features", position):
+            found.append(name if name in table.frame else existing_column(name, columns))
+            refuse_role_as_feature(found[-1], {role: getattr(table, role) for role in ROLES})
+            refuse_reserved(found[-1], table.provenance.reserved)
+    return tuple(dict.fromkeys(found))
+
+
+def _raw_features(readers: list[Any], table: Table, gets_all: bool) -> tuple[str, ...]:
+    """The usable columns, less those that a pipeline is seen to drop by name."""
+    provenance = table.provenance
+    usual = (*table.features, *provenance.free_text, *(provenance.identifiers if gets_all else ()))
+    named = libraries.columns_read(readers)
+    if named is None:
+        return usual
+    return tuple(name for name in dict.fromkeys([*usual, *provenance.identifiers]) if name in named)
+
+
+def _preset_params(options: ModelOptions, table: Table, headline: str) -> dict[str, Any]:
+    if options.type == BASELINE and headline == "mae" and not table.classes:
+        return {"strategy": "median"}
+    if options.type != "logistic":
+        return {}
+    tried = {key: [value] for key, value in options.params.items()} | options.tune
+    if any(tried.get("l1_ratio", [])) or any(
+        p in ("l1", "elasticnet") for p in tried.get("penalty", [])
+    ):
+        return {"solver": "saga", "max_iter": 5000}
+    return {"solver": "newton-cholesky", "tol": 1e-8}
+
+
+def _check_threshold(options: ModelOptions, table: Table, has_probabilities: bool) -> None:
+    if options.threshold is not None and table.positive is None:
+        raise refusal("`threshold` needs a target with two classes. Remove it.", "threshold")
+    if options.threshold is not None and not has_probabilities:
+        raise refusal(
+            f"`threshold` needs probabilities, and {code(options.name)} gives none. "
+            "Remove it, or wrap the estimator in `sklearn.calibration.CalibratedClassifierCV`.",
+            "threshold",
+        )
+
+
+def _check_fit_for_table(options: ModelOptions, estimator: Any, table: Table, width: int) -> None:
+    if _task_of(estimator) not in (None, table.task):
+        message = f"{code(options.name)} cannot do {table.task}. Change it, or set `dataset.task`."
+        raise refusal(message, "type")
+    is_default_stack = getattr(estimator, "final_estimator", "") is None
+    _check_threshold(options, table, is_default_stack or hasattr(estimator, "predict_proba"))
+    if len(table) * width > limits.ENCODED_CELLS:
+        raise refusal(
+            f"{len(table):,} rows of {width:,} encoded columns are too many to hold (the limit is "
+            f"{limits.ENCODED_CELLS:,} cells). Exclude text columns with many values, or sample "
+            "rows."
+        )
+
+
+def _check_class_labels(chain: Sequence[Any], table: Table) -> None:
+    for link in chain if table.classes else ():
+        for name, label in parameters.unknown_labels(link, table):
+            hint = suggestion(str(label), table.classes)
+            raise refusal(f"{code(name)} names no class {code(label)}. {hint}", "params", name)

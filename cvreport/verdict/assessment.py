@@ -1,0 +1,76 @@
+"""All that a run concludes, and its one exit status."""
+
+from dataclasses import dataclass
+
+from cvreport.analyses.catalog import ANALYSES
+from cvreport.checks.audit import AUDIT_CODES, Audit
+from cvreport.checks.copies import settle_copies
+from cvreport.checks.duplicates import Duplicates
+from cvreport.checks.finding import Check, Checked, Effect, Finding, run_checks, worst_first
+from cvreport.checks.fits import FIT_CHECKS, FITTED_ELSEWHERE, UNSCORED_MODEL
+from cvreport.checks.scores import score_checks
+from cvreport.evaluation import Evaluation
+from cvreport.stats.scores import Scores, score
+from cvreport.verdict.against import Change, compare
+from cvreport.verdict.gates import Gate, Gates, judge_gates
+from cvreport.verdict.quote import Verdict, decide
+from cvreport.verdict.results import Results
+
+
+def _checks(audit: Audit, has_fits: bool = True) -> list[Check[Scores]]:
+    own = (check for analysis in ANALYSES for check in analysis.checks)
+    return [
+        FITTED_ELSEWHERE,
+        *(FIT_CHECKS if has_fits else [UNSCORED_MODEL]),
+        *score_checks(audit),
+        *own,
+    ]
+
+
+FINDING_CODES = [*AUDIT_CODES, *(check.code for check in _checks(Audit((), Duplicates(0), ())))]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assessment:
+    scores: Scores
+    audit: Audit
+    checked: tuple[Checked, ...]
+    findings: tuple[Finding, ...]  # worst first
+    verdict: Verdict
+    gates: tuple[Gate, ...]
+    change: Change | None
+
+    def with_effect(self, effect: Effect) -> Finding | None:
+        return next((finding for finding in self.findings if finding.effect == effect), None)
+
+    @property
+    def ok(self) -> bool:
+        return (
+            self.verdict.quotable
+            and all(gate.passed for gate in self.gates)
+            and not self.with_effect("fails")
+            and not (self.change and self.change.dropped)
+        )
+
+
+def assess(
+    evaluation: Evaluation,
+    audit: Audit,
+    gates: Gates,
+    new_rows: int | None = None,
+    earlier: Results | None = None,
+) -> Assessment:
+    evaluation, audit = settle_copies(evaluation, audit)
+    scores = score(evaluation)
+    has_fits = bool(scores.fitted_models or not scores.models)
+    checked = (*audit.checked, *run_checks(_checks(audit, has_fits), scores, audit.accept))
+    verdict = decide(scores, findings := worst_first(checked), new_rows)
+    return Assessment(
+        scores=scores,
+        audit=audit,
+        checked=checked,
+        findings=findings,
+        verdict=verdict,
+        gates=tuple(judge_gates(gates, scores, verdict)),
+        change=compare(earlier, scores, verdict) if earlier else None,
+    )

@@ -1,0 +1,136 @@
+"""Is the quoted model ready to be trained on all the data?"""
+
+import math
+from typing import Any
+
+from pydantic import ValidationInfo, model_validator
+
+from cvreport.blocks.digits import Digits
+from cvreport.metrics.catalog import known_metric
+from cvreport.options import Options, problems_at
+from cvreport.records import Record
+from cvreport.stats.comparisons import Difference
+from cvreport.stats.estimates import Estimate
+from cvreport.stats.scores import Scores
+from cvreport.verdict.quote import Verdict
+
+
+class Bound(Options):
+    at_least: float | None = None
+    """The lowest value that passes."""
+    at_most: float | None = None
+    """The highest value that passes."""
+
+    @model_validator(mode="after")
+    def _has_a_limit(self) -> "Bound":
+        if self.at_least is None and self.at_most is None:
+            raise ValueError("a gate needs `at_least` or `at_most`.")
+        return self
+
+
+class Gates(Options, extra="allow"):
+    """Any metric's name is a key too, as in `roc_auc: {at_least: 0.85}`."""
+
+    __pydantic_extra__: dict[str, Bound]
+
+    beats_baseline: bool = False
+    """The quoted model must be clearly better than the baseline."""
+    train_test_gap: Bound | None = None
+    """Limits how much better the headline metric is on training rows."""
+
+    @property
+    def metrics(self) -> dict[str, Bound]:
+        return self.__pydantic_extra__
+
+    @model_validator(mode="before")
+    @classmethod
+    def _names_are_metrics(cls, given: Any, info: ValidationInfo) -> Any:
+        for name in (
+            given.keys() - {*cls.model_fields, *(info.context or ())}
+            if isinstance(given, dict)
+            else ()
+        ):
+            try:
+                known_metric(str(name), also=list(cls.model_fields))
+            except ValueError as unknown:
+                raise problems_at({(name,): str(unknown)}, "unknown_key") from None
+        return given
+
+
+class Gate(Record):
+    name: str
+    rule: str
+    passed: bool
+    measured: str
+
+
+def judge_gates(gates: Gates, scores: Scores, verdict: Verdict) -> list[Gate]:
+    labels = {metric.name: metric.label for metric in scores.metrics}
+    rules = {name: f"{labels[name]} {_words(bound)}" for name, bound in gates.metrics.items()}
+    if gates.beats_baseline:
+        rules["beats_baseline"] = "clearly better than guessing"
+    if gates.train_test_gap:
+        rules["train_test_gap"] = f"train-test gap {_words(gates.train_test_gap)}"
+    judged = ((name, *_judge(name, gates, scores, verdict)) for name in rules)
+    return [Gate(name=n, rule=rules[n], passed=passed, measured=text) for n, passed, text in judged]
+
+
+def _judge(name: str, gates: Gates, scores: Scores, verdict: Verdict) -> tuple[bool, str]:
+    if verdict.model is None or verdict.estimate is None:
+        return False, "no score can be quoted"
+    best = scores.of(verdict.model)
+    if name in gates.metrics:
+        estimate = verdict.estimate if name == scores.headline.name else best.estimates[name]
+        return _cautiously(estimate, gates.metrics[name])
+    digits, label = Digits.suiting(verdict.estimate).of_gaps, scores.headline.label
+    if name == "beats_baseline":
+        skill = scores.skills.get(best.model, Difference(estimate=0))
+        span = digits.span(skill.low, skill.high) if skill.has_interval else "no interval"
+        return skill.is_win, f"its lead in {label} is {digits(skill.estimate)} ({span})"
+    assert gates.train_test_gap
+    gap = best[scores.headline].gap
+    if math.isnan(gap):
+        return False, "it has no score on training rows"
+    shown = _showing_the_side(gap, gates.train_test_gap, digits)
+    return _within(gap, gap, gates.train_test_gap), f"the gap in {label} is {shown}"
+
+
+def _cautiously(estimate: Estimate, bound: Bound) -> tuple[bool, str]:
+    if estimate.jackknife is None:
+        return False, f"there is no interval to judge: {estimate.reason}"
+    digits = Digits.suiting(estimate)
+    ends = [
+        f"as {side} as {_showing_the_side(end, bound, digits)}"
+        for side, end, limit in (
+            ("low", estimate.low, bound.at_least),
+            ("high", estimate.high, bound.at_most),
+        )
+        if limit is not None
+    ]
+    measured = f"it is {digits(estimate.value)}, and may be {' or '.join(ends)}"
+    if estimate.caveat:
+        return (
+            False,
+            f"{measured}, or worse: that range may not hold, as {estimate.caveat.because}",
+        )
+    return _within(estimate.low, estimate.high, bound), measured
+
+
+def _within(low: float, high: float, bound: Bound) -> bool:
+    floor, ceiling = bound.at_least, bound.at_most
+    return (floor is None or low >= floor) and (ceiling is None or high <= ceiling)
+
+
+def _showing_the_side(value: float, bound: Bound, digits: Digits) -> str:
+    """Enough digits that rounding does not put the value on the other side of the limit."""
+    while digits.places < 8 and math.isfinite(value):
+        rounded = round(value, digits.places)
+        if _within(rounded, rounded, bound) == _within(value, value, bound):
+            break
+        digits = digits.finer
+    return digits(value)
+
+
+def _words(bound: Bound) -> str:
+    limits = (("at least", bound.at_least), ("at most", bound.at_most))
+    return " and ".join(f"{side} {limit:,.10g}" for side, limit in limits if limit is not None)

@@ -1,0 +1,163 @@
+"""The content of `results.json`. Its schema and its reader follow from these records."""
+
+import math
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import create_model
+
+from cvreport.analyses.catalog import ANALYSES
+from cvreport.checks.finding import Level
+from cvreport.data.options import Task
+from cvreport.records import Real, Record
+from cvreport.verdict.gates import Gate
+
+
+class Dataset(Record):
+    """The table after reading."""
+
+    rows: int
+    task: Task
+    target: str
+    positive: str | None
+    """Null unless there are two classes."""
+    classes: list[str]
+    """Empty for regression."""
+    features: list[str]
+    """The default features."""
+    notes: list[str]
+    """All that was done to the data."""
+    hash: str
+    """Of the values read, not of the file's bytes."""
+
+
+class Interval(Record):
+    estimate: Real
+    """Null where `reason` says why."""
+    low: Real
+    """The approximate 95% interval."""
+    high: Real
+    caveat: str | None
+    """Set where the interval is known not to hold."""
+    reason: str | None
+    """Why a value beside it is null."""
+
+
+class NewRows(Record):
+    """The range for one test on new rows. Null without an interval that holds."""
+
+    rows: int
+    low: Real = math.nan
+    high: Real = math.nan
+
+
+class Quote(Interval):
+    """The number to quote."""
+
+    quotable: bool
+    model: str | None
+    strategy: str
+    metric: str
+    tied_with: list[str]
+    """Models that cannot be told apart from this one."""
+    selection_optimism: Real
+    """Already taken off the estimate, for having been picked from a tie."""
+    baseline: Real
+    """What guessing scores."""
+    new_rows: NewRows
+    splits_hash: str
+    """Equal where two runs can be paired."""
+    jackknife: list[Real] | None
+    """The score without each unit, for a later paired comparison."""
+
+
+class FindingResult(Record):
+    code: str
+    level: Level
+    columns: list[str]
+    message: str
+    accepted: bool
+
+
+class CheckResult(Record):
+    code: str
+    passed: bool
+    not_run: str | None
+    """Why it could not run."""
+
+
+class Against(Record):
+    dropped: bool
+    """By more than the noise."""
+    message: str
+
+
+class MetricResult(Interval):
+    pooled: Real
+    """Over all held-out predictions."""
+    train: Real
+    """The mean score on training rows."""
+    fold_mean: Real
+    fold_sd: Real
+    fold_min: Real
+    fold_max: Real
+    folds_scored: int
+    """Splits on which the metric is defined."""
+
+
+class Choice(Record):
+    params: dict[str, Any]
+    inner_score: Real
+
+
+class ModelResult(Record):
+    model: str
+    strategy: str
+    splits: int
+    failed: int
+    """Splits whose fit failed."""
+    exact_splits: int
+    """Splits solved by a shortcut."""
+    metrics: dict[str, MetricResult]
+    tuning: list[Choice] = []
+    """For a tuned model, what each split chose."""
+
+
+class Run(Record):
+    """The only part that differs between two runs on the same inputs."""
+
+    date: str
+    seconds: Real
+    fits: int = 0
+    cached_fits: int = 0
+
+
+class _Core(Record):
+    format_version: Literal[1]
+    generator: Literal["cvreport"]
+    title: str
+    dataset: Dataset
+    verdict: Quote
+    findings: list[FindingResult]
+    """Worst first."""
+    checks: list[CheckResult]
+    """Every check that applies."""
+    gates: list[Gate]
+    against: Against | None
+    """Null without --against."""
+    results: list[ModelResult]
+    """One for each model and strategy."""
+    versions: dict[str, str]
+    run: Run
+
+
+if TYPE_CHECKING:
+
+    class _Measurements(Record): ...
+
+else:
+    _records = dict.fromkeys(each.record for each in reversed(ANALYSES))
+    _Measurements = create_model("_Measurements", __base__=tuple(_records))
+
+
+class Results(_Measurements, _Core):
+    """Later releases may add keys without changing the format version."""
