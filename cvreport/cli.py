@@ -176,11 +176,7 @@ def fit(
     is_quoted = verdict.model == result.assessment.verdict.model
     print(repr(result) if is_quoted else displayed(other_model(result.assessment, verdict)))
     print()
-    print(
-        displayed(
-            f"Trained {code(verdict.model)} on {rows}, and wrote {out}"
-        )
-    )
+    print(displayed(f"Trained {code(verdict.model)} on {rows}, and wrote {out}"))
     missed = [gate for gate in gates if not gate.passed]
     for gate in missed:
         print(f"Gate failed: it needs {gate.rule}, but {gate.measured}.")

@@ -83,7 +83,9 @@ class FeatureSource:
         return take_rows(self.data, self.learner.given.places[rows] if self.learner.given else rows)
 
 
-def _for_boosters(frame: pd.DataFrame, rules: dict[str, ColumnRule], boosters: list[Any]) -> pd.DataFrame:
+def _for_boosters(
+    frame: pd.DataFrame, rules: dict[str, ColumnRule], boosters: list[Any]
+) -> pd.DataFrame:
     """They reject dates and some punctuation in names, and CatBoost a missing category."""
     declared = [name for name in frame if rules[name].dtype == "category"]
     frame = frame.assign(**{name: rules[name].as_declared(frame[name]) for name in declared})

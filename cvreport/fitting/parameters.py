@@ -34,7 +34,9 @@ def _reworded(name: str, value: Any, number: Callable[[str, Any], int | None], o
         return [_reworded(name, grid, number, order) for grid in value]
     if kind in _GRIDS and isinstance(value, dict):
         return {
-            key: [_reworded(key, each, number, order) for each in tried] if isinstance(tried, list) else tried
+            key: [_reworded(key, each, number, order) for each in tried]
+            if isinstance(tried, list)
+            else tried
             for key, tried in value.items()
         }
     if kind in _ONE_LABEL and value is not None:
@@ -78,7 +80,8 @@ def number_labels(estimator: Any, table: Table, seen: Ints) -> None:
         changed = {
             name: new
             for name, old in settings.items()
-            if (new := _reworded(name, old, lambda _, c: numbers.get(class_of(c, table)), seen)) is not old
+            if (new := _reworded(name, old, lambda _, c: numbers.get(class_of(c, table)), seen))
+            is not old
         }
         if library_of(type(part)):
             part.set_params(**changed)

@@ -55,7 +55,9 @@ def parse_size(value: Any) -> int | float:
         return size
     if size >= 1 and size.is_integer() and not is_percent:
         return int(size)
-    raise ValueError(f"{code(str(value)[:60])} is not a size. Give a share such as 0.2, or a whole count.")
+    raise ValueError(
+        f"{code(str(value)[:60])} is not a size. Give a share such as 0.2, or a whole count."
+    )
 
 
 Size = Annotated[int | float, PlainValidator(parse_size, json_schema_input_type=float | str)]

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from helpers import cli, entry, findings, mixed_table, public_table, run, spec_of, write_spec
 
-from cvreport.spec.plan import planned
 from cvreport.spec.loader import load_spec
+from cvreport.spec.plan import planned
 
 ORDINARY = """ISLR Auto mpg; ISLR Carseats Sales; ISLR College Grad.Rate; ISLR Default default;
 ISLR Hitters Salary; ISLR OJ Purchase; ISLR Credit Balance; MASS Boston medv; MASS Pima.te type;
@@ -23,7 +23,9 @@ def audited(table, target, **dataset):
     with planned(
         load_spec(spec_of("tree", "holdout", {"target": target, **dataset})), table
     ) as plan:
-        return [(f.level, f.code, *f.columns) for check in plan.audit.checked for f in check.findings]
+        return [
+            (f.level, f.code, *f.columns) for check in plan.audit.checked for f in check.findings
+        ]
 
 
 def critical(table, target, **dataset):

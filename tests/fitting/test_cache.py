@@ -9,10 +9,10 @@ from helpers import COMMAND, cli, mixed_table, saved_results, spec_of, write_spe
 
 import cvreport
 from cvreport.api import carry_out
-from cvreport.spec.plan import planned
 from cvreport.fitting.dispatch import Runtime
 from cvreport.fitting.progress import Listener
 from cvreport.spec.loader import load_spec
+from cvreport.spec.plan import planned
 
 OWN = """
 from sklearn.dummy import DummyRegressor
@@ -52,7 +52,9 @@ def test_only_what_changed_is_fitted_again():
     assert jobs_run(spec_of(strategies=["kfold", {"type": "kfold", "repeats": 2}]), table) == 10
     assert jobs_run(spec_of([{"type": "logistic", "params": {"C": 0.1}}]), table) == 5
     assert jobs_run(spec_of([{"type": "logistic", "threshold": 0.2}]), table) == 0
-    assert jobs_run(spec_of(metrics=["mcc", "jaccard"], gates={"brier": {"at_most": 1}}), table) == 0
+    assert (
+        jobs_run(spec_of(metrics=["mcc", "jaccard"], gates={"brier": {"at_most": 1}}), table) == 0
+    )
     assert jobs_run(spec_of(dataset={"positive": "no"}), table) == 10
     assert jobs_run(spec_of(), table.assign(a=table["a"].where(table.index > 0, 9))) == 5
 

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.model_selection import LeaveOneOut
 
-from cvreport.spec.plan import planned
 from cvreport.fitting.runner import FoldRunner, Job
 from cvreport.fitting.shortcuts import solvers
 from cvreport.spec.loader import load_spec
+from cvreport.spec.plan import planned
 
 STRATEGIES = [
     "leave_one_out",

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from sklearn import model_selection as ms
 from sklearn.tree import DecisionTreeClassifier
 
-from cvreport.spec.plan import planned
 from cvreport.errors import Refused
 from cvreport.spec.loader import load_spec
+from cvreport.spec.plan import planned
 from cvreport.splits.catalog import STRATEGIES
 
 SEED = 7

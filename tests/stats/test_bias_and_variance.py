@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from helpers import entry, findings, run, spec_of
 
-from cvreport.spec.plan import planned
 from cvreport.analyses.catalog import extra_splits
 from cvreport.spec.loader import load_spec
+from cvreport.spec.plan import planned
 
 WIDTH = 10
 

@@ -28,6 +28,7 @@ _PEEK_BYTES = 1 << 15
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _INVISIBLE = str.maketrans("\xa0\u202f\u2009", "   ", "\0\x1a\ufeff\u200b")
 _INVISIBLE |= dict.fromkeys(range(0xD800, 0xE000), 0xFFFD)  # half characters cannot be stored
+_BARE_CR = re.compile(rb"\r(?!\n)")
 _FIGURE = re.compile(r"\s*[-+]?[\d.,]+\s*")
 
 
@@ -93,7 +94,6 @@ def decode(data: bytes, encoding: str | None = None) -> tuple[str, str]:
 
 
 def unpacked(path: Path) -> bytes:
-    check_size(path.stat().st_size)
     if file_format(path) != "gzip":
         return path.read_bytes()
     with gzip.open(path) as file, io.BytesIO() as data:
@@ -102,19 +102,21 @@ def unpacked(path: Path) -> bytes:
         return data.getvalue()
 
 
-def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
-    """The text in UTF-8 with Unix line ends, and the encoding that it had."""
+def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str, bool]:
+    """The text as pandas can parse it, the encoding that it had, and whether it was rewritten."""
     try:
         text, encoding = decode(data, encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         message = f"line {line:,} is not {code(encoding)} text. Correct it, or change `encoding`."
         raise refusal(message, "dataset", "encoding") from None
+    # pandas would cut a cell at a NUL, and lines are counted by their line feeds.
+    is_odd = "\0" in text or text.startswith("\ufeff") or ("\r" in text and _BARE_CR.search(data))
+    if encoding == "utf-8" and not is_odd:
+        return data.removeprefix("\ufeff".encode()), encoding, False
     del data  # it may be large
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    # pandas would cut a cell at a NUL.
-    return text.replace("\0", "").removeprefix("\ufeff").encode(errors="replace"), encoding
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").removeprefix("\ufeff")
+    return text.encode(errors="replace"), encoding, True
 
 
 def split_rows(lines: Iterable[bytes], delimiter: str, strict: bool = False) -> Any:
@@ -140,7 +142,7 @@ def peek_columns(options: DatasetOptions, folder: Path) -> list[str] | None:
             with path.open("rb") as file:
                 start = file.read(_PEEK_BYTES)
             whole_lines = start.rpartition(b"\n")[0] if len(start) == _PEEK_BYTES else start
-            text, _ = as_utf8(whole_lines, options.encoding)
+            text = as_utf8(whole_lines, options.encoding)[0]
             header = text_header(text, options)
             is_sure = header.sample and len(header.names) > 1 and not ARFF.match(text)
             if is_sure and (header.has_target or header.line == 1):
@@ -150,7 +152,7 @@ def peek_columns(options: DatasetOptions, folder: Path) -> list[str] | None:
 
 def text_header(text: bytes, options: DatasetOptions) -> Header:
     """Under the delimiter with which a row names the target and most rows are as wide as it."""
-    head = list(islice(io.BytesIO(text), HEAD_ROWS))
+    head = [line.replace(b"\r", b"") for line in islice(io.BytesIO(text), HEAD_ROWS)]
     if len(re.findall(rb"[\x02-\x08\x0e-\x19]", text[:2000])) > 20:
         raise bad_file("the file is not a table in text. Save it as CSV, xlsx or Parquet.")
     if declared := re.match(rb'"?sep=([\t -~])', text, re.I):
@@ -210,8 +212,10 @@ def find_header(
         return replace(given, has_target=given.is_even)
     # The fullest goes first, as a title such as `Target, churn` names the target too.
     fullest = sorted(full[:_MOST_TITLES], key=lambda index: -min(usual, filled[index]))
-    named = [i for i in fullest if _heads_target(rows[i:], folded(options.target), i == full[0])]
-    top = named[0] if named else next(index for index in full if filled[index] >= usual - 1)
+    named = (i for i in fullest if _heads_target(rows[i:], folded(options.target), i == full[0]))
+    has_target = (top := next(named, -1)) >= 0
+    if not has_target:
+        top = next(index for index in full if filled[index] >= usual - 1)
     names, sample = [tidy(cell) for cell in rows[top]], rows[top + 1 :]
     while names and not names[-1] and not _is_filled(sample, len(names) - 1):
         names.pop()
@@ -220,7 +224,7 @@ def find_header(
     has_row_names = len(labels) == sum(map(any, sample)) > 1 and _is_filled(sample, len(rows[top]))
     if has_row_names:
         names.insert(0, "")
-    header = Header(names, bool(named), lines[top], lines[top + 1], sample, "", has_row_names)
+    header = Header(names, has_target, lines[top], lines[top + 1], sample, "", has_row_names)
     return header if names else None
 
 
@@ -233,10 +237,10 @@ def _heads_target(rows: Sequence[Sequence[str]], target: str, is_first: bool) ->
     top = rows[0]
     if not is_first and 2 * sum(1 for cell in top if _FIGURE.fullmatch(cell)) >= len(top):
         return False
-    place = next((place for place, cell in enumerate(top) if folded(tidy(cell)) == target), None)
-    if place is None:
-        return False
-    return is_first or not any(row != top and top[place] in row[place : place + 1] for row in rows)
+    for place, cell in enumerate(top):
+        if folded(tidy(cell)) == target:
+            return is_first or all(row == top or cell not in row[place : place + 1] for row in rows)
+    return False
 
 
 def confirmed(header: Header, options: DatasetOptions) -> Header:

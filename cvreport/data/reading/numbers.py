@@ -60,12 +60,9 @@ class NumberFormat:
 
     def read(self, texts: list[str], stored: dict[str, float]) -> Floats:
         """NaN where a text is no number."""
-        plain = np.array([None if text in stored else self.plain(text) for text in texts], object)
+        plain = np.array([stored[t] if t in stored else self.plain(t) for t in texts], object)
         # Python's float() can differ in the last bit from pandas on the clean file.
-        values = np.array(pd.to_numeric(plain, errors="coerce"), dtype=float)
-        if stored:
-            return np.array([stored.get(*pair) for pair in zip(texts, values, strict=True)])
-        return values
+        return np.array(pd.to_numeric(plain, errors="coerce"), dtype=float)
 
 
 def split(text: str) -> Written | None:

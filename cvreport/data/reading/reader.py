@@ -35,9 +35,7 @@ class Sheet:
     rules: dict[str, ColumnRule]
     lines: Ints  # each row's line in the file or row in the sheet, from 1
     notes: tuple[str, ...]  # all that was done to the data, fit to be sent outside
-    empty: tuple[
-        str, ...
-    ] = ()  # columns dropped as empty, or unused and large; a spec may name them
+    empty: tuple[str, ...] = ()  # dropped as empty, or as unused and large; a spec may name them
     index: tuple[str, ...] = ()  # columns that were the index, and so no features unless listed
 
 
@@ -127,15 +125,12 @@ def _declared(rule: ColumnRule, values: Any, source: Any, is_listed: bool) -> Co
 
 def _distinct_columns(grid: Grid, uses: Uses, problems: Problems) -> dict[str, RawColumn]:
     columns: dict[str, RawColumn] = {}
-    for place, (name, column) in enumerate(
-        zip(column_names(grid.names), grid.columns, strict=True), 1
-    ):
+    header = f"the header on {grid.unit} {grid.header_line}" if grid.header_line else "the table"
+    for place, name in enumerate(column_names(grid.names), 1):
+        column = grid.columns[place - 1]
         if name not in columns:
             columns[name] = column
         elif name in uses.used and not _is_empty(column).all():
-            header = (
-                f"the header on {grid.unit} {grid.header_line}" if grid.header_line else "the table"
-            )
             message = f"{header} names {code(name)} again in column {place}. Rename one of the two."
             problems.add(message, "dataset", "path")
     return columns
@@ -273,10 +268,8 @@ def _totals(grid: Grid) -> Mask:
         labelled = column.where(_TOTAL.fullmatch)
         if not labelled.any():
             continue
-        others = [other for other in texts if other is not column]
-        bare = labelled.copy()
-        for other in others:
-            bare &= ~other.where(_is_word)
+        words = [other.where(_is_word) for other in texts if other is not column]
+        bare = labelled & ~np.any(words, axis=0)
         # Either the row lacks what every other row has, or its label is a one-off at the end.
         if not labelled.all() and any((_is_empty(each) == labelled).all() for each in grid.columns):
             found |= bare

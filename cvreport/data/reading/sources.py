@@ -8,7 +8,6 @@ import zipfile
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -17,7 +16,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from cvreport.arrays import Ints
+from cvreport.arrays import Ints, Mask
 from cvreport.data.columns import uses_of
 from cvreport.data.names import find_column
 from cvreport.data.options import DatasetOptions
@@ -28,6 +27,7 @@ from cvreport.data.reading.rules import BLANKS, RawColumn, raw_column, spell
 from cvreport.errors import Refused, refusal
 from cvreport.words import code, count, listing, names, one_line, suggestion
 
+_Bytes = bytes | memoryview
 _GAPS = BLANKS | {"NA", "N/A", "n/a", "None", "?"}
 _BLOCK = 1 << 18  # bytes
 _MOST_RAGGED = 0.01  # of the rows; more means that the file is being misread
@@ -61,6 +61,7 @@ def read_file(options: DatasetOptions, folder: Path, also_used: Collection[str])
         kind = layout.file_format(path := layout.locate(options, folder))
         if kind == "parquet":
             return _read_parquet(path, options, also_used)
+        check_size(path.stat().st_size)
         return _read_workbook(path, options) if kind == "workbook" else _read_text(path, options)
     except (Refused, KeyboardInterrupt, SystemExit):
         raise
@@ -112,28 +113,38 @@ def _columns(frame: pd.DataFrame, header: list[str], options: DatasetOptions) ->
 
 
 def _read_text(path: Path, options: DatasetOptions) -> Grid:
-    text, encoding = layout.as_utf8(layout.unpacked(path), options.encoding)
+    text, encoding, is_rewritten = layout.as_utf8(layout.unpacked(path), options.encoding)
     if layout.ARFF.match(text):
         return read_frame(_parse_arff(text.decode()), options)
     header = layout.text_header(text, options)
-    text, lines, notes = _full_rows(text, header, options.ragged == "skip")
-    numeric, are_proven, are_usual = _plain_columns(text, header, options)
+    ends, is_even = _scan_lines(text, header)
+    body, lines, notes = _full_rows(text, ends, is_even, header, options.ragged == "skip")
+    del text, ends
+    numeric, are_proven, are_usual = _plain_columns(body, header, options)
     places = range(len(header.names))
+    # pandas parses in parallel only from a path, and without `usecols`.
+    from_disk = is_even.all() and not is_rewritten and layout.file_format(path) == "text"
+    if isinstance(body, bytes):  # a line break in a cell must be the same from every system
+        body = body.replace(b"\r", b"")
+    source = path.resolve() if from_disk else io.BytesIO(body)
+    del body  # it may be large
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         frame = pd.read_csv(
-            io.BytesIO(text),
+            source,
+            skiprows=header.body_line - 1 if from_disk else 0,
+            usecols=None if from_disk else places,
+            compression=None,
             sep=header.delimiter,
-            header=None,
             names=places,
-            usecols=places,
             index_col=False,
+            # Even an empty dict spares memory: pandas then joins its chunks column by column.
             dtype={place: object for place in places if place not in numeric},
             na_values=numeric,
             keep_default_na=False,
             skipinitialspace=True,
             skip_blank_lines=False,
         )
-    del text  # before the columns are copied
+    del source  # before the columns are copied
     if not options.encoding and not encoding.startswith("utf"):
         notes += (f"The file is not UTF-8, and was read as {encoding} (see `encoding`).",)
     if header.has_row_names:
@@ -152,7 +163,7 @@ def _read_text(path: Path, options: DatasetOptions) -> Grid:
 
 
 def _plain_columns(
-    text: bytes, header: Header, options: DatasetOptions
+    text: _Bytes, header: Header, options: DatasetOptions
 ) -> tuple[dict[int, frozenset[str]], bool, bool]:
     """The columns that pandas may take for numbers, each with its markers of a gap.
 
@@ -181,10 +192,11 @@ def _plain_columns(
     return gaps, are_proven, mark == "."
 
 
-def _has_leading_zero(text: bytes, delimiter: int) -> bool:
+def _has_leading_zero(text: _Bytes, delimiter: int) -> bool:
     """Whether any cell starts like `007`. The hour in `2024-01-31 08:00` does not count."""
     for start in range(0, len(text), _BLOCK):
-        data = np.frombuffer(text[max(start - 3, 0) : start + _BLOCK].rjust(_BLOCK + 3), np.uint8)
+        block = bytes(text[max(start - 3, 0) : start + _BLOCK])
+        data = np.frombuffer(block if start else b"\n\n\n" + block, np.uint8)
         is_digit, before = data - ord("0") < 10, data[1:-2]
         is_padding = (before <= ord('"')) & ~((before == ord(" ")) & is_digit[:-3])
         if (((before == delimiter) | is_padding) & (data[2:-1] == ord("0")) & is_digit[3:]).any():
@@ -192,14 +204,35 @@ def _has_leading_zero(text: bytes, delimiter: int) -> bool:
     return False
 
 
-def _full_rows(text: bytes, header: Header, skip: bool) -> tuple[bytes, Ints, tuple[str, ...]]:
+def _scan_lines(text: bytes, header: Header) -> tuple[Ints, Mask]:
+    """Where each line ends, after a first 0, and whether its separators show it to be one row."""
+    ends, evens = [np.zeros(1, int)], []
+    while (start := ends[-1][-1]) < len(text):
+        stop = text.find(b"\n", start + _BLOCK) + 1 or len(text)
+        data = np.frombuffer(text, np.uint8)[start:stop]
+        is_mark, is_end = data == ord(header.delimiter), data == ord("\n")
+        is_end[-1] = True
+        stops = np.flatnonzero(is_end) + 1
+        marks = np.add.reduceat(is_mark, np.append(0, stops[:-1]), dtype=np.int32)
+        is_even = (marks == len(header.names) - 1) & (header.delimiter != " ")
+        if text.find(b'"', start, stop) >= 0:  # a pair may hide a separator or a line end
+            quotes = np.flatnonzero(data == ord('"'))
+            hides = np.logical_or.reduceat(is_mark | is_end, quotes)[::2].repeat(2)
+            is_even[stops.searchsorted(quotes[hides[: len(quotes)]], "right")] = False
+        ends.append(start + stops)
+        evens.append(is_even)
+    return np.concatenate(ends), np.concatenate(evens)
+
+
+def _full_rows(
+    text: bytes, ends: Ints, is_even: Mask, header: Header, skip: bool
+) -> tuple[_Bytes, Ints, tuple[str, ...]]:
     """The rows as wide as the header, and their lines. pandas would pad short ones silently."""
     width, delimiter = len(header.names), header.delimiter
-    ends = np.fromiter(map(len, chain([b""], io.BytesIO(text))), int).cumsum()  # of each line
     check_size(cells=len(ends) * width)
     starts_row = np.arange(len(ends)) >= header.body_line
     kept, kept_from, empty, ragged = [], ends[header.body_line - 1], 0, []
-    for line, last, fields in _uneven_rows(text, ends, header):
+    for line, last, fields in _uneven_rows(text, ends, is_even, header):
         starts_row[line + 1 : last + 1] = False
         is_empty = not layout.tidy("".join(fields))
         if is_empty or len(fields) < width or "".join(fields[width:]).strip():
@@ -211,7 +244,7 @@ def _full_rows(text: bytes, header: Header, skip: bool) -> tuple[bytes, Ints, tu
                 ragged.append((line, fields))
     lines = np.flatnonzero(starts_row)
     # Lines of one field below the last row with a value are remarks.
-    blank = f'{delimiter} "\n'.encode()
+    blank = f'{delimiter} "\r\n'.encode()
     end = next((n for n in lines[::-1] if text[ends[n - 1] : ends[n]].strip(blank)), len(ends))
     remarks = 0
     while ragged and ragged[-1][0] > end and len(ragged[-1][1]) == 1:
@@ -228,23 +261,22 @@ def _full_rows(text: bytes, header: Header, skip: bool) -> tuple[bytes, Ints, tu
             "dataset",
             "ragged" if are_few else "path",
         )
-    if not len(lines):
-        raise bad_file("the table has no rows. Check that it was saved in full.")
     where = listing(f"line {line:,}" for line, _ in ragged)
     notes = left_out(empty, "empty row") + left_out(remarks, "line", " below the table")
     notes += left_out(len(ragged), "row", f" with the wrong number of fields ({where})")
-    return b"".join([*kept, memoryview(text)[kept_from:]]), lines, notes
+    body: _Bytes = memoryview(text)[kept_from:]
+    if not is_even.all():  # a copy, so that the whole text can be freed
+        body = b"".join([*kept, body])
+    return body, lines, notes
 
 
-def _uneven_rows(text: bytes, ends: Ints, header: Header) -> Iterator[tuple[int, int, list[str]]]:
+def _uneven_rows(
+    text: bytes, ends: Ints, is_even: Mask, header: Header
+) -> Iterator[tuple[int, int, list[str]]]:
     """The first line, last line and fields of each row that its separators cannot vouch for."""
     delimiter, file, last = header.delimiter, io.BytesIO(text), header.body_line - 1
-    # What is left of a line: its separators, and any quotes that may hide one or a line end.
-    others = bytes(set(range(256)) - set(f'{delimiter}"\n'.encode()))
-    shapes = text.translate(None, others).replace(b'""', b"").split(b"\n")[: len(ends) - 1]
-    even = None if delimiter == " " else delimiter.encode() * (len(header.names) - 1)
     reader = split_rows(file, delimiter)
-    for line in [line for line, shape in enumerate(shapes, 1) if shape != even]:
+    for line in (np.flatnonzero(~is_even) + 1).tolist():
         if line <= last:
             continue
         file.seek(start := ends[line - 1])
@@ -326,7 +358,6 @@ def _read_parquet(path: Path, options: DatasetOptions, also_used: Collection[str
 def _read_workbook(path: Path, options: DatasetOptions) -> Grid:
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-    check_size(path.stat().st_size)
     with path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
     sheets = [
@@ -380,9 +411,8 @@ def _check_extents(path: Path, sheets: list[str]) -> None:
             return
         links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
         parts = {link.get("Id"): link.get("Target", "").split("xl/")[-1] for link in links}
-        for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(
-            ".//{*}sheet"
-        ):
+        book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+        for sheet in book.iterfind(".//{*}sheet"):
             if (name := sheet.get("name")) not in sheets:
                 continue
             link = next(value for key, value in sheet.items() if key.endswith("}id"))

@@ -435,3 +435,29 @@ def test_any_bytes_end_in_a_sheet_or_a_refusal(read, content, keys):
             assert set(column.dropna()) == set(column.cat.categories)
         else:
             assert column.dtype.kind == "M" or not np.isinf(column).any()
+
+
+@pytest.mark.parametrize("form", ["all quoted", "bom", "crlf", "no last line end", "tabs"])
+def test_pandas_gets_the_path_of_a_plain_file_so_that_it_can_use_threads(read, monkeypatch, form):
+    sources, read_csv = [], pd.read_csv
+
+    def spy(source, **settings):
+        sources.append(source)
+        return read_csv(source, **settings)
+
+    monkeypatch.setattr(pd, "read_csv", spy)
+    read(RESAVED[form])
+    assert [source.name for source in sources] == ["t.csv"]
+
+
+def test_line_breaks_in_cells_are_the_same_from_windows(read):
+    frame = read('"a\r\nb",y\r\n"two\r\nlines",1\r\nc,2\r\n').frame
+    assert frame["a\nb"].tolist() == ["two\nlines", "c"]
+
+
+@pytest.mark.parametrize("block", [1, 7, 30, 1000])
+def test_faults_are_found_in_any_block(read, monkeypatch, block):
+    monkeypatch.setattr("cvreport.data.reading.sources._BLOCK", block)
+    assert read("a,y\n" + "1,2\n" * 150 + "07,2").frame.a.iloc[-1] == "07"
+    with pytest.raises(Refused, match="line 5 has 2 fields"):
+        read('a,b,y\n5" nail,2,3\n"p",2,3\nq,2,3\n"p,q",3\nq,2,3\n')
