@@ -8,20 +8,24 @@ import tempfile
 import time
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 import yaml
+from sklearn.model_selection import RepeatedStratifiedKFold, cross_validate
+from sklearn.naive_bayes import GaussianNB
 
-from cvreport.api import planned
+import cvreport
+from cvreport.analyses.catalog import extra_splits
+from cvreport.api import carry_out
 from cvreport.blocks.charts.paint import paint
 from cvreport.data.options import DatasetOptions
 from cvreport.data.reading.reader import read_sheet
 from cvreport.fitting.dispatch import Runtime
-from cvreport.fitting.engine import predict
-from cvreport.report.compose import compose
+from cvreport.fitting.engine import fit_all
 from cvreport.spec.loader import load_spec
-from cvreport.stats.scores import measure
-from cvreport.verdict.assessment import judge
+from cvreport.spec.plan import planned
+from cvreport.verdict.assessment import assess
 
 USUAL = {"rows": 5000, "columns": 20, "classes": 3, "splits": 5}
 
@@ -42,13 +46,16 @@ def make_table(rows, columns, classes):
 
 
 def time_features(rows, columns, classes, splits):
-    seconds = {}
+    seconds, runtime = {}, Runtime(cache=False)
 
-    def timed(name, work, *arguments):
+    def timed(name, work, *arguments, **options):
         start = time.perf_counter()
-        answer = work(*arguments)
+        answer = work(*arguments, **options)
         seconds[name] = time.perf_counter() - start
         return answer
+
+    def fit(plan):
+        return fit_all(plan.design, plan.learners, extra_splits(plan.design), runtime)
 
     def command(*arguments):
         subprocess.run(
@@ -72,24 +79,31 @@ def time_features(rows, columns, classes, splits):
     tuned = spec | {"models": [{"type": "ridge", "tune": {"alpha": [0.1, 1, 10]}}]}
     with contextlib.ExitStack() as stack:
         plan = timed("API: read, split, leak checks", stack.enter_context, planned(load_spec(spec)))
-        runtime = Runtime(cache=False)
-        said = timed(
-            "API: fit", predict, plan.runner(), plan.requests(), plan.column_digests, runtime
-        )[0]
-        judgement = timed("API: intervals, findings", lambda: judge(measure(plan, said)))
-        timed(
-            "API: figures",
-            lambda: [paint((f.chart, "svg")) for f in compose(judgement, "").figures],
-        )
+        evaluation, _ = timed("API: fit", fit, plan)
+        timed("API: intervals, findings", assess, evaluation, plan.audit, plan.source.spec.gates)
+        report = carry_out(plan, runtime).report
+        timed("API: figures", lambda: [paint((figure.chart, "svg")) for figure in report.figures])
     with planned(load_spec(tuned)) as plan:
-        timed(
-            "API: tune 3 settings",
-            predict,
-            plan.runner(),
-            plan.requests(),
-            plan.column_digests,
-            runtime,
-        )
+        timed("API: tune 3 settings", fit, plan)
+    numbers = table.select_dtypes("number")
+    timed(
+        "API: `evaluate`, naive Bayes",
+        cvreport.evaluate,
+        GaussianNB(),
+        numbers,
+        table["y"],
+        cv=RepeatedStratifiedKFold(n_repeats=splits // 5),
+    )
+    timed(
+        "`cross_validate`, the same",
+        cross_validate,
+        GaussianNB(),
+        numbers,
+        table["y"],
+        cv=RepeatedStratifiedKFold(n_repeats=splits // 5),
+        scoring=["accuracy", "balanced_accuracy", "neg_log_loss"],
+        return_train_score=True,
+    )
     timed("CLI: `init`", command, "init", "data.csv", "--target", "y")
     timed("CLI: `check`", command, "check", "spec.yaml")
     timed(
@@ -102,6 +116,7 @@ def time_features(rows, columns, classes, splits):
         "--predictions",
     )
     timed("CLI: `fit`, after a build", command, "fit", "spec.yaml")
+    timed("API: a saved model's `predict`", joblib.load("spec.joblib").predict, table)
     return seconds
 
 

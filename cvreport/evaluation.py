@@ -138,5 +138,10 @@ class Evaluation:
         return (*self.models, self.baseline)
 
     @property
+    def saw_training(self) -> bool:
+        """False where the splits served only a baseline beside predictions made elsewhere."""
+        return bool(self.fitted_models or not self.models)
+
+    @property
     def fitted_models(self) -> list[ModelInfo]:
         return [model for model in self.models if not model.outside]

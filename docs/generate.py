@@ -1,5 +1,6 @@
 """Rewrites what is made from the code: `python docs/generate.py [--screenshot]`."""
 
+import json
 import shutil
 import sys
 import tempfile
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pydantic.json_schema import GenerateJsonSchema
 
 import cvreport
 from cvreport import limits
@@ -14,9 +16,11 @@ from cvreport.data.options import DatasetOptions
 from cvreport.fitting.presets import MODEL_TYPES
 from cvreport.metrics.catalog import METRICS
 from cvreport.spec.models import ModelOptions, StepOptions
-from cvreport.spec.schema import Bound, Gates, Spec
+from cvreport.spec.schema import Spec
 from cvreport.splits.catalog import STRATEGIES
 from cvreport.splits.given import OwnSplitter
+from cvreport.verdict.gates import Bound, Gates
+from cvreport.verdict.results import Results
 
 DOCS = Path(__file__).parent
 INTRODUCTION = """\
@@ -56,6 +60,11 @@ DIAGRAMS = [
     {"type": "time_series_split", "gap": 4},
     {"type": "blocked_time_series", "window": 40, "test_size": 16},
 ]
+
+
+class WithoutTitles(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema):
+        return False
 
 
 def table(head, rows):
@@ -138,6 +147,12 @@ def spec_reference():
     return "\n".join(parts)
 
 
+def results_schema():
+    schema = Results.model_json_schema(mode="serialization", schema_generator=WithoutTitles)
+    about = {"$schema": WithoutTitles.schema_dialect, "title": "cvreport's results.json, format 1"}
+    return json.dumps(schema | about, indent=1) + "\n"
+
+
 def draw_diagrams():
     rows = np.arange(120)
     data = pd.DataFrame({"y": rows % 3 == 0, "g": rows // 6})
@@ -165,6 +180,7 @@ def take_screenshot():
 
 if __name__ == "__main__":
     (DOCS / "spec.md").write_text(spec_reference(), "utf-8")
+    (DOCS / "results.schema.json").write_text(results_schema(), "utf-8")
     draw_diagrams()
     if "--screenshot" in sys.argv:
         take_screenshot()

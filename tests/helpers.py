@@ -14,6 +14,13 @@ import yaml
 from sklearn.model_selection import cross_validate
 
 import cvreport
+from cvreport.data.table import Provenance, Table
+from cvreport.evaluation import Evaluation, HeldOut, ModelInfo
+from cvreport.metrics.catalog import METRICS
+from cvreport.metrics.metric import Prediction
+from cvreport.splits.folds import KFold
+from cvreport.splits.resampling import resampling_of
+from cvreport.stats.scores import score
 
 ROOT = Path(__file__).parents[1]
 FEATURES = ["a", "b", "count", "colour", "shop"]
@@ -135,3 +142,36 @@ def assert_equals_scikit_learn(
             np.testing.assert_allclose(
                 ours[known], theirs[known], tolerance, tolerance, err_msg=f"{side} {metric}"
             )
+
+
+def scores_of(y, predicted, classes=(), extra=None, **columns):
+    """The scores of given predictions under five folds in file order. Nothing is fitted."""
+    rows, positive = np.arange(len(y)), 1 if len(classes) == 2 else None
+    table = Table(
+        frame=pd.DataFrame({"y": y, **columns}),
+        target="y",
+        task="classification" if classes else "regression",
+        y=np.asarray(y),
+        classes=classes,
+        labels=np.array(classes),
+        positive=positive,
+        steps=rows,
+        provenance=Provenance(rows, rows + 1),
+    )
+    strategy = KFold(name="kfold", shuffle=False)
+    splits = strategy.split(table, 0)
+    shares = np.tile(np.bincount(y) / len(y), (len(y), 1)) if classes else None
+    guess = Prediction(shares.argmax(1), shares) if classes else Prediction(rows * 0 + np.mean(y))
+    evaluation = Evaluation(
+        table=table,
+        metrics=(METRICS["accuracy" if classes else "mse"],),
+        models=tuple(ModelInfo(name=name) for name in predicted),
+        baseline=ModelInfo(name="baseline"),
+        resamplings=(resampling_of(strategy, splits, table),),
+        held_out={
+            (name, "kfold"): HeldOut.of(splits, each)
+            for name, each in (predicted | {"baseline": guess}).items()
+        },
+        extra={key: HeldOut.of(splits, each) for key, each in (extra or {}).items()},
+    )
+    return score(evaluation)

@@ -71,9 +71,12 @@ def test_the_examples_on_a_page_run(page):
             subprocess.run([sys.executable, "-c", text], check=True)
 
 
-def test_the_spec_reference_is_current():
-    generated = runpy.run_path(str(ROOT / "docs/generate.py"))["spec_reference"]()
-    assert (ROOT / "docs/spec.md").read_text("utf-8") == generated
+@pytest.mark.parametrize(
+    ("file", "maker"), [("spec.md", "spec_reference"), ("results.schema.json", "results_schema")]
+)
+def test_what_is_made_from_the_code_is_current(file, maker):
+    generated = runpy.run_path(str(ROOT / "docs/generate.py"))[maker]()
+    assert (ROOT / "docs" / file).read_text("utf-8") == generated
 
 
 def test_every_finding_is_documented():

@@ -34,7 +34,7 @@ def _measure(scores: Scores) -> Comparisons:
 def _blocks(scores: Scores, measured: Comparisons) -> list[Block]:
     grids: list[Block] = []
     shown = [scores.shown(model, scores.quoted) for model in model_order(scores)]
-    under = f" under {code(scores.quoted.name)}" if scores.fitted_models else ""
+    under = f" under {code(scores.quoted.name)}" if scores.saw_training else ""
     for metrics in in_runs(scores.metrics, 4):
         rows = tuple(
             row(s.model, *(cell_of(s[m], digits_of(scores, m)) for m in metrics)) for s in shown

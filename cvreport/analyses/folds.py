@@ -34,7 +34,7 @@ _SUMMARIES: dict[str, Callable[[Floats], float]] = {"min": np.min, "mean": np.me
 
 def _blocks(scores: Scores, _: Nothing) -> list[Block]:
     blocks: list[Block] = []
-    if not scores.fitted_models and scores.quoted.kind != "predefined":
+    if not scores.saw_training and scores.quoted.kind != "predefined":
         return blocks  # the splits served only the baseline
     for number, resampling in enumerate(scores.resamplings, 1):
         blocks += [

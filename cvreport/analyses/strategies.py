@@ -103,7 +103,7 @@ def _title(scores: Scores) -> str:
 
 def _blocks(scores: Scores, measured: Strategies) -> list[Block]:
     if not scores.ranked_fitted:
-        return _side_by_side(scores) if scores.fitted_models else []
+        return _side_by_side(scores) if scores.saw_training else []
     comments = tuple(_comment(scores, each) for each in scores.resamplings)
     return [
         *([_forest(scores), Bullets(comments)] if len(comments) > 1 else [Paragraph(comments[0])]),

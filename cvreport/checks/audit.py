@@ -99,7 +99,7 @@ class Audit:
         return any(finding.level == "critical" for finding in self.findings)
 
     def with_splits(self, design: Evaluation) -> "Audit":
-        more = run_checks(SPLIT_CHECKS, design, self.accept) if design.fitted_models else []
+        more = run_checks(SPLIT_CHECKS, design, self.accept) if design.saw_training else []
         return replace(self, checked=(*self.checked, *more))
 
 

@@ -35,7 +35,7 @@ def _leak(scores: Scores, leak: Leak, column: str | None, what: str) -> list[Fin
 
 
 def _group_leak(scores: Scores) -> Answer:
-    if (group := scores.table.group) is None or not scores.fitted_models:
+    if (group := scores.table.group) is None or not scores.saw_training:
         return None
     return _leak(scores, "group", group, f"puts the same {code(group)} in training and test")
 
@@ -44,7 +44,7 @@ def _time_leak(scores: Scores) -> Answer:
     table = scores.table
     what = "trains on rows that are later than its test rows"
     return (
-        _leak(scores, "time", table.time, what) if table.ordered and scores.fitted_models else None
+        _leak(scores, "time", table.time, what) if table.ordered and scores.saw_training else None
     )
 
 

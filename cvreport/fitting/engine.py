@@ -37,7 +37,7 @@ def fit_all(
 ) -> tuple[Evaluation, FitCount]:
     """Fill in the predictions: under each resampling, and on the analyses' `extra` splits."""
     runner = FoldRunner(design.table, tuple(learners), design.metrics[0], design.seed)
-    digests = learner_digests(runner)
+    digests = learner_digests(runner) if runtime.cache else [None] * len(learners)
     jobs: dict[str, Job] = {}
     needs: dict[str, list[tuple[Ints, Job, list[tuple[Ints, HeldOut]]]]] = {}
 
@@ -69,7 +69,7 @@ def fit_all(
         for key, splits in extra.items()
         if learner.name in fitted
     }
-    cacheable = {key for key, job in jobs.items() if runtime.cache and digests[job.learner]}
+    cacheable = {key for key, job in jobs.items() if digests[job.learner]}
     cached = 0
     with closing(_answers(runner, jobs, cacheable, runtime)) as answers:
         for key, answer, was_cached in answers:

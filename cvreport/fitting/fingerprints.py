@@ -28,8 +28,8 @@ CORE_LIBRARIES = ("sklearn", "numpy", "scipy", "pandas")
 def learner_digests(runner: FoldRunner) -> list[str | None]:
     """None for a model that depends on something which no digest can vouch for."""
     table, columns = runner.table, runner.table.column_digests
-    given = functools.cache(lambda at: joblib.hash(runner.learners[at].given))
-    first_given = next((at for at, each in enumerate(runner.learners) if each.given), 0)
+    given = {id(each.given): each.given for each in runner.learners if each.given}
+    given_digests = {key: joblib.hash(each) for key, each in given.items()}
     shared = (table.y, table.weights, table.classes, table.positive, runner.seed)
     surroundings = digest(_own_source(), _environment())
 
@@ -46,7 +46,7 @@ def learner_digests(runner: FoldRunner) -> list[str | None]:
         parts: list[Any] = [content.getvalue(), learner.cache_tag, learner.preset]
         parts += [learner.preprocess, learner.scale, learner.chooses_solver]
         if learner.given:
-            parts += [given(first_given), table.labels.tolist(), table.target]
+            parts += [given_digests[id(learner.given)], table.labels.tolist(), table.target]
         else:
             rules = table.provenance.rules
             parts += [

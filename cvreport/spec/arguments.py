@@ -1,13 +1,14 @@
 """The arguments of `evaluate`, as a spec and a table."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from cvreport.arrays import Ints
 from cvreport.data.reading.sources import as_pandas
 from cvreport.errors import refusal
 from cvreport.spec.loader import Source, load_spec
@@ -136,11 +137,17 @@ def _strategy(cv: Any, features: Any, labels: Any, groups: Any) -> Any:
         return Suited(folds=int(cv))
     if isinstance(cv, str | Mapping):
         return cv
-    if not hasattr(cv, "split"):
-        return OwnSplitter.of("given_splits", lambda seed: cv)
-    return OwnSplitter.of(
-        type(cv).__name__, lambda seed: seeded_splitter(cv, seed).split(features, labels, groups)
-    )
+
+    def pairs(seed: int) -> Iterator[tuple[Ints, ...]]:
+        rows = np.arange(len(labels))
+        given = seeded_splitter(cv, seed).split(features, labels, groups) if is_splitter else cv
+        return (
+            tuple(rows[np.asarray(side)] if len(side) else rows[:0] for side in pair)
+            for pair in given
+        )
+
+    is_splitter = hasattr(cv, "split")
+    return OwnSplitter.of(type(cv).__name__ if is_splitter else "given_splits", pairs)
 
 
 def _metrics(given: Any) -> tuple[list[Any], dict[str, Any]]:

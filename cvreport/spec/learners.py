@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from sklearn.base import is_classifier, is_regressor
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
@@ -105,6 +106,8 @@ def make_learner(
     given = None if own is None or preprocess or features else given
     if features is None:
         features = table.features if preprocess else _raw_features(readers, table, bool(given))
+    if type(own).__module__ == "cvreport" and not given:  # a saved model knows its own labels
+        given = GivenData(table.as_declared(features), np.arange(len(table)))
     width = encoded_width(table.frame, features) if preprocess else len(features)
     _check_fit_for_table(options, first[-1], table, width)
     grid, chains = _grid(options, seed), []

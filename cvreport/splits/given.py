@@ -97,9 +97,7 @@ class OwnSplitter(Strategy):
             by_line = np.full(lines.max() + 2, -1, dtype=np.int32)  # -1 for rows left out
             by_line[lines] = rows
             for pair in self._pairs(seed):
-                sides = (np.asarray(side) for side in pair)
-                places = (np.flatnonzero(s) if s.dtype == bool else s.astype(int) for s in sides)
-                found = (by_line.take(each + 1, mode="clip") for each in places)
+                found = (by_line.take(side + 1, mode="clip") for side in pair)
                 yield tuple(each[each >= 0] for each in found)
             return
         cls = load_class(self.type, "a splitter")

@@ -62,8 +62,10 @@ def assess(
 ) -> Assessment:
     evaluation, audit = settle_copies(evaluation, audit)
     scores = score(evaluation)
-    has_fits = bool(scores.fitted_models or not scores.models)
-    checked = (*audit.checked, *run_checks(_checks(audit, has_fits), scores, audit.accept))
+    checked = (
+        *audit.checked,
+        *run_checks(_checks(audit, scores.saw_training), scores, audit.accept),
+    )
     verdict = decide(scores, findings := worst_first(checked), new_rows)
     return Assessment(
         scores=scores,

@@ -134,7 +134,9 @@ def test_the_cap_holds_and_spares_other_files(monkeypatch):
     mine.write_text("mine")
     monkeypatch.setenv("CVREPORT_CACHE_MB", "1")
     cvreport.run(spec_of("naive_bayes", "leave_one_out"), mixed_table(rows=300))
-    assert mine.exists() and 200 < len(cached_files()) <= 10**6 // 4096 + 1
+    assert (
+        mine.exists() and 0.8e6 < sum(max(f.stat().st_size, 4096) for f in cached_files()) < 1.01e6
+    )
 
 
 def test_an_unwritable_cache_changes_nothing(monkeypatch):
@@ -184,3 +186,10 @@ def test_a_class_swapped_behind_the_same_name_is_a_miss(kind, files):
             cvreport.run(spec_of(each), table).folds["test"] for each in (kind, preset)
         )
         pd.testing.assert_series_equal(ours, expected)
+
+
+def test_the_order_of_a_declared_category_is_part_of_the_key():
+    model = {"type": "lightgbm.LGBMClassifier", "preprocess": False, "params": {"n_estimators": 3}}
+    for levels, fits in ((["red", "green", "blue"], 10), (["green", "red", "blue"], 5)):
+        table = mixed_table().astype({"colour": pd.CategoricalDtype(levels, ordered=True)})
+        assert jobs_run(spec_of([model]), table) == fits

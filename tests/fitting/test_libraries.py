@@ -13,6 +13,7 @@ from sklearn import model_selection as ms
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import f1_score, make_scorer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
@@ -271,3 +272,41 @@ def test_tuning_with_a_gap_equals_grid_search():
     )
     inner = [split["inner_score"] for split in entry(ours)["tuning"]]
     np.testing.assert_allclose(inner, [-each.best_score_ for each in theirs["estimator"]])
+
+
+@pytest.mark.parametrize("labels", [("churn", "stay"), (0, 1)])
+@pytest.mark.parametrize("place", ["scorer", "grid"])
+def test_labels_inside_a_scorer_or_a_grid_mean_the_users_classes(labels, place):
+    table = mixed_table().assign(y=lambda t: np.where(t["y"] == "yes", *labels))
+    f1 = make_scorer(f1_score, pos_label=labels[0])
+    kind, params = {
+        "scorer": (ms.TunedThresholdClassifierCV, {"scoring": f1, "cv": 2, "random_state": 0}),
+        "grid": (ms.GridSearchCV, {"param_grid": {"class_weight": [{labels[0]: 6}]}, "cv": 2}),
+    }[place]
+    inner = LogisticRegression(**reference.CONVERGED)
+    model = wrapped(f"model_selection.{kind.__name__}", inner, **params)
+    ours = run(
+        table, [model], dataset={"positive": labels[0], "features": FEATURES}, metrics=["f1"]
+    )
+    pipeline = reference.pipeline(table[FEATURES], kind(inner, **params))
+    np.testing.assert_allclose(
+        scores(ours), ms.cross_val_score(pipeline, table, table["y"], cv=FOLDS, scoring=f1)
+    )
+
+
+def test_a_stack_with_the_default_final_estimator_gets_text_and_no_weights_it_cannot_take():
+    def stack(first):
+        return {
+            "type": "sklearn.ensemble.StackingClassifier",
+            "params": {"estimators": [first], "cv": 2},
+        }
+
+    assert run(mixed_table(), [stack(LIGHTGBM) | {"preprocess": False}], "holdout").ok
+    weighted = run(mixed_table().assign(w=2), [stack({"type": "knn"})], "holdout", {"weight": "w"})
+    assert weighted.ok and findings(weighted, "unweighted-fit")
+
+
+def test_a_wrapped_booster_can_be_tuned():
+    model = wrapped("model_selection.FixedThresholdClassifier", CATBOOST)
+    result = run(mixed_table(), [model | {"tune": {"estimator__depth": [2, 3]}}], "holdout")
+    assert result.ok and entry(result)["tuning"][0]["params"]["estimator__depth"] in (2, 3)

@@ -1,5 +1,6 @@
 """What release 9c25f34 wrote still opens, and its numbers still hold."""
 
+import json
 import sys
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+
+from cvreport.verdict.against import read_earlier
 
 HERE = Path(__file__).parent
 
@@ -24,3 +27,9 @@ def test_a_saved_model_predicts_the_same(name):
     assert list(model.predict(rows)) == list(then[name])
     assert list(model.classes_) == ["churn", "stay"]
     np.testing.assert_allclose(model.predict_proba(rows)[:, 0], then[f"{name}_churn"], 1e-12)
+
+
+def test_a_stored_results_file_opens_whole():
+    stored = json.loads((HERE / "gapminder-results.json").read_text("utf-8"))
+    read = read_earlier(HERE / "gapminder-results.json")
+    assert read.model_dump(mode="json", exclude_unset=True) == stored

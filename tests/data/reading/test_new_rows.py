@@ -5,7 +5,6 @@ import json
 import time
 from pathlib import Path
 
-import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -131,13 +130,11 @@ def test_thousands_of_columns_are_found_quickly():
     assert time.process_time() - started < 8
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 def test_rules_survive_as_plain_data(sheet):
     levels = {"a": [True, False], "b": [1, 2], "c": [1.0, np.inf], "d": ["1", "x"]}
     data = pd.DataFrame(levels).astype("category").assign(e=pd.cut([1, 9], 2), y=[1, 2])
     declared = read_sheet(DatasetOptions(target="y"), Path(), data)
-    released = joblib.load(Path(__file__).parents[2] / "released" / "classifier.joblib")
-    for rule in [*sheet.rules.values(), *declared.rules.values(), *released.rules.values()]:
+    for rule in [*sheet.rules.values(), *declared.rules.values()]:
         again = rule_from_plain(json.loads(json.dumps(rules_to_plain(rule))))
         assert again == rule
         assert repr(again.levels) == repr(rule.levels)
