@@ -1,6 +1,7 @@
 import email
 import email.policy
 import json
+import os
 import re
 from pathlib import Path
 from xml.etree import ElementTree
@@ -15,6 +16,13 @@ from helpers import ROOT, cli, mixed_table, run, saved_results, write_spec
 from markdown_it import MarkdownIt
 
 SCHEMA = json.loads((ROOT / "docs/results.schema.json").read_text())
+
+
+def assert_matches_snapshot(written, stored):
+    text = re.sub(r"(?m)^(Versions:|Run on) .*", r"\1 …", written.read_text("utf-8"))
+    if os.environ.get("UPDATE_SNAPSHOTS"):
+        stored.write_text(text, "utf-8")
+    assert text.splitlines() == stored.read_text("utf-8").splitlines()
 
 
 def markdown_page(folder):
@@ -33,6 +41,7 @@ def test_every_example_builds(example):
     released = pd.read_csv(ROOT / f"tests/released/{example}-folds.csv.gz")
     pd.testing.assert_frame_equal(pd.read_csv(folder / "folds.csv"), released, rtol=1e-6, atol=1e-6)
     assert results["verdict"]["low"] < results["verdict"]["estimate"] < results["verdict"]["high"]
+    assert_matches_snapshot(folder / "report.md", ROOT / f"tests/report/snapshots/{example}.md")
     assert "Quote " in done.stdout and len(page.encode()) < 500_000
     assert (
         not re.search(r"<script|(src|href)=\"(?!data:)|\bnan\b|Afghanistan", page)
