@@ -105,6 +105,11 @@ def order_mark(text: str) -> str | None:
     return match["mark"] if (match := _DAYS[0].fullmatch(text)) else None
 
 
+def fit_year_first(texts: list[str]) -> bool:
+    """Whether every one of dates such as `22-05-29` could start with its year."""
+    return not np.isnat(DateFormat().read([f"20{text}" for text in texts])).any()
+
+
 def compact_format(values: Floats, or_months: bool) -> DateFormat | None:
     """The format of numbers such as 20210131 or 202101311200, if every one is a date."""
     digits = len(f"{np.fmin.reduce(values[:1000]):.0f}")

@@ -14,7 +14,6 @@ from cvreport.data.reading import dates, numbers
 from cvreport.data.reading.dates import DateFormat
 from cvreport.data.reading.numbers import PLAIN
 from cvreport.data.reading.rules import (
-    FEW_LEVELS,
     TRUTHS,
     CategoryRule,
     Cells,
@@ -31,6 +30,7 @@ from cvreport.data.reading.sources import Grid
 from cvreport.errors import Problems, Refused, refusal
 from cvreport.words import code, count, names, yaml_word
 
+_FEW_LEVELS = 25
 _SAMPLE = 200  # distinct texts that decide whether the rest are worth parsing
 _READ_AS_NAN = frozenset({"NA", "N/A", "n/a", "None"})  # by pd.read_csv
 _BAND = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(\+|[-–] ?\d+|or more|more|plus)")
@@ -213,7 +213,7 @@ def _number_rule(column: _Column, elsewhere: str | None) -> NumberRule | None:
 def _is_mostly_numeric(column: _Column, figures: list[str], strays: list[str]) -> bool:
     """False for words with a few numbers among them, bands such as `3+`, and ticket numbers."""
     share = column.rows(strays) / column.rows(column.values)
-    has_few_levels = len(figures) <= FEW_LEVELS
+    has_few_levels = len(figures) <= _FEW_LEVELS
     if share >= 0.5 and (has_few_levels or len(strays) > 3):
         return False
     if column.role in ("time", "weight") or not all(map(str.isdigit, figures)):
@@ -257,9 +257,9 @@ def _date_rule(column: _Column, given: DateFormat | None) -> DateRule | None:
             return None
         complaint = "which is not a date like the others, or needs another `date_format`."
         raise column.refusal(strays[0], f"{complaint} {column.remedies(strays)}", "date_format")
-    if has_order := any(map(dates.order_mark, sample)):
+    if marks := "".join(sorted({dates.order_mark(text) or "" for text in sample})):
         column.notes.append(f"dates were read {'day' if form.day_first else 'month'} first")
-    return DateRule(column.missing, form, knows_order=has_order)
+    return DateRule(column.missing, form, knows_order=bool(marks), marks=marks)
 
 
 def _day_order(column: _Column) -> DateFormat:
@@ -272,8 +272,7 @@ def _day_order(column: _Column) -> DateFormat:
         raise column.refusal(texts[0], complaint, "date_format")
     by_day, by_month = (DateFormat(day_first).read(texts) for day_first in (True, False))
     day_misfits, month_misfits = np.isnat(by_day).sum(), np.isnat(by_month).sum()
-    is_dotted = dates.order_mark(texts[0]) == "."  # nobody puts the month first between dots
-    if not (day_misfits or month_misfits or is_dotted) and (differ := by_day != by_month).any():
+    if not (day_misfits or month_misfits) and (differ := by_day != by_month).any():
         complaint = f"where day and month fit both ways. {_SET_FORMAT}"
         raise column.refusal(texts[differ.argmax()], complaint, "date_format")
     return DateFormat(day_first=bool(day_misfits <= month_misfits))

@@ -29,6 +29,11 @@ _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semic
 _INVISIBLE = str.maketrans("\xa0\u202f\u2009", "   ", "\0\x1a\ufeff\u200b")
 _INVISIBLE |= dict.fromkeys(range(0xD800, 0xE000), 0xFFFD)  # half characters cannot be stored
 _BARE_CR = re.compile(rb"\r(?!\n)")
+# UTF-8 that Windows-1252 would show as `Ã©`, `Å¡`, `â€™` or `Ð–Ñƒ`. Real text has `ß“` and `YÄ”`.
+_GARBLED = re.compile(
+    rb"[\xc2-\xc5][\x80-\xbf](?<![A-Z][\xc4\xc5].)|\xe2[\x80-\x82]|([\xc6-\xf4][\x80-\xbf]+){2}"
+)
+_SPLIT_NUMBER = re.compile(r"(?<![.\d])\d+(\.\d{3})*,(\d+(?![.\d])|\d{3}\.)")
 _FIGURE = re.compile(r"\s*[-+]?[\d.,]+\s*")
 
 
@@ -102,13 +107,18 @@ def unpacked(path: Path) -> bytes:
         return data.getvalue()
 
 
-def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str, bool]:
+def as_utf8(data: bytes, stated: str | None) -> tuple[bytes, str, bool]:
     """The text as pandas can parse it, the encoding that it had, and whether it was rewritten."""
     try:
-        text, encoding = decode(data, encoding)
+        text, encoding = decode(data, stated)
+        if not stated and not encoding.startswith("utf") and _GARBLED.search(data):
+            data.decode()  # raises, with the place of the bad byte
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        message = f"line {line:,} is not {code(encoding)} text. Correct it, or change `encoding`."
+        message = (
+            f"line {line:,} is not {code(stated or 'utf-8')} text. Correct it, or set `encoding` "
+            "to that of the whole file."
+        )
         raise refusal(message, "dataset", "encoding") from None
     # pandas would cut a cell at a NUL, and lines are counted by their line feeds.
     is_odd = "\0" in text or text.startswith("\ufeff") or ("\r" in text and _BARE_CR.search(data))
@@ -169,7 +179,27 @@ def text_header(text: bytes, options: DatasetOptions) -> Header:
             headers.append(replace(header, delimiter=delimiter))
     if not headers:
         raise bad_file("the file holds no table. Check that it was saved in full.")
-    return confirmed(max(headers, key=_fit), options)
+    header = confirmed(max(headers, key=_fit), options)
+    if header.has_row_names:
+        _check_row_names(header, head)
+    return header
+
+
+def _check_row_names(header: Header, head: list[bytes]) -> None:
+    """A separator inside a cell also adds a field, and would shift every column."""
+    rows, mark = [row for row in header.sample if any(row)], header.delimiter
+    is_quoted = all(head[line - 1].startswith(b'"') for line in (header.line, header.body_line))
+    if mark == "," and all(_SPLIT_NUMBER.search(",".join(row[1:])) for row in rows):
+        cause = "A comma may stand inside a number"
+    elif not is_quoted and (mark in ", " or any(re.match(r"-?\d+[.,]\d", row[0]) for row in rows)):
+        cause = "A cell may hold the separator, or a column may lack its name"
+    else:
+        return
+    raise bad_file(
+        f"line {header.body_line} has {len(rows[0]):,} fields, but the header has "
+        f"{len(rows[0]) - 1:,}: {code(mark.join(rows[0])[:60])}. {cause}. Put quotes around such "
+        "cells, or add the missing name to the header (first, if rows start with their names)."
+    )
 
 
 def _fit(header: Header) -> tuple[int, ...]:

@@ -97,7 +97,7 @@ def number_format(texts: Collection[str], decimal: str) -> NumberFormat:
     """With the sign or unit beside the numbers. Letters count only beside a real measurement."""
     numbers = {text: number for text in texts if not text.isdigit() and (number := split(text))}
     total = len(numbers) + sum(map(str.isdigit, texts))
-    scaled = _are_scaled(list(numbers.values()), total)
+    scaled = _are_scaled(list(numbers.values()), [text for text in texts if text.isdigit()])
     written = {text: n.unit if scaled else n.unit + n.suffix for text, n in numbers.items()}
     [(unit, times)] = Counter(filter(None, written.values())).most_common(1) or [("", 0)]
     is_measured = 2 * times > total and any(
@@ -107,13 +107,20 @@ def number_format(texts: Collection[str], decimal: str) -> NumberFormat:
     return NumberFormat(decimal, unit if unit in _SIGNS or is_measured else "", scaled)
 
 
-def _are_scaled(numbers: list[Written], total: int) -> bool:
+def _are_scaled(numbers: list[Written], integers: list[str]) -> bool:
     """One letter beside every number may be kelvins, metres or months, and `12B` a house."""
     marked = [number for number in numbers if number.suffix]
     suffixes = {number.suffix for number in marked}
+    powers = {_POWERS[each] for each in suffixes}
     if not marked or any(number.unit not in _SIGNS for number in numbers):
         return False
-    if any(number.unit for number in marked) or len({_POWERS[each] for each in suffixes}) > 1:
+    if any(number.unit for number in marked):
         return True
-    has_fractions = not all(number.digits.isdigit() for number in marked)
-    return len(marked) < total and (suffixes <= {"k", "K"} or (has_fractions and suffixes != {"m"}))
+    has_bare = len(marked) < len(numbers) + len(integers)
+    if not all(number.digits.isdigit() for number in marked):
+        return len(powers) > 1 or (has_bare and suffixes != {"m"})
+    if has_bare and powers in ({3}, {3, 6}):
+        return True
+    # Counts pass through the hundreds and skip no letter. Seats such as `3B` and `7K` do neither.
+    has_hundreds = any(len(digits) > 2 for digits in integers + [n.digits for n in numbers])
+    return has_hundreds and len(powers) > 1 and max(powers) - min(powers) < 3 * len(powers)

@@ -73,6 +73,7 @@ def read_sheet(
     named = set(grid.names)
     empty = [name for name in empty if name in named]
     gaps = {name: int(pd.isna(column).sum()) for name, column in values.items()}
+    rules = {name: rule.trained_on(values[name]) for name, rule in rules.items()}
     notes += _column_notes(remarks, gaps, empty, uses.used)
     frame = pd.DataFrame(values, pd.RangeIndex(len(lines)), copy=False)
     return Sheet(frame, rules, lines, tuple(notes), (*empty, *grid.unread), grid.index)

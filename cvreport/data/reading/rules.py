@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import KW_ONLY, asdict, dataclass, field, replace
 from functools import cache
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -44,7 +44,8 @@ _MARKERS = {
 _MARKERS |= {sign + word for sign in ("", "+", "-", "−") for word in ("inf", "infinity", "∞")}
 TRUTHS = dict.fromkeys(("false", "no", "f", "n", "0"), "0")
 TRUTHS |= dict.fromkeys(("true", "yes", "t", "y", "1"), "1")
-FEW_LEVELS = 25
+_MANY = 10  # new rows or levels: fewer may be odd by chance
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 @dataclass(frozen=True)
@@ -144,12 +145,19 @@ class ColumnRule:
     dtype: str | None = None  # the pandas dtype that the source or the spec declared
     levels: tuple[bool | int | float | str, ...] = ()  # of a declared category
     ordered: bool = False
+    gap_share: float = 1.0  # of the training cells
 
     def convert(self, column: RawColumn) -> Any:
         raise NotImplementedError
 
+    def trained_on(self, values: Any) -> Self:
+        """With what the converted values show, to compare new rows against."""
+        return replace(self, gap_share=float(pd.isna(values).mean()))
+
     def apply(self, raw: pd.Series) -> pd.Series:
         """Read new values. An odd cell is missing; a column in another form, a ValueError."""
+        if raw.dtype.kind == "O" and self.gap_share ** len(raw) < 1e-6:
+            self._check_filled(raw)
         return pd.Series(self._read_new(raw), index=raw.index, name=raw.name)
 
     def as_declared(self, column: pd.Series) -> pd.Series:
@@ -162,6 +170,20 @@ class ColumnRule:
 
     def _read_new(self, raw: pd.Series) -> Any:
         raise NotImplementedError
+
+    def _is_expected(self, marker: str) -> bool:
+        return marker.lower() in self.missing.texts
+
+    def _check_filled(self, raw: pd.Series) -> None:
+        """Nothing but markers is a broken export. Blanks are how a user says "unknown"."""
+        if all(is_marker(spell(value)) for value in raw):
+            cells = cells_of(raw)
+            marked = cells.where(lambda text: text and not self._is_expected(text))
+            if marked.sum() >= _MANY:
+                raise ValueError(
+                    f"has no value in {len(raw):,} rows, only marks such as "
+                    f"{code(cells.first(marked))}. Fill in the values, or leave the cells blank."
+                )
 
     def _check_read(self, cells: Cells, values: Array, is_alike: Callable[[str], object]) -> None:
         """Cells that are alike, and yet unread, cast doubt on those that were read."""
@@ -182,6 +204,8 @@ class NumberRule(ColumnRule):
     # Kept where pd.read_csv or a user could give the same number at another scale.
     sizes: tuple[float, float] | None = None  # the least and the greatest, zero aside
     whole: bool = False
+    span: tuple[float, float] | None = None  # as `sizes`, for any other column
+    binary: bool = False  # only 0 and 1
 
     def convert(self, column: RawColumn) -> Array:
         if isinstance(column, Cells):
@@ -191,6 +215,14 @@ class NumberRule(ColumnRule):
         for number in self.missing.numbers:
             gaps |= column == number
         return np.where(gaps, np.nan, column) if gaps.any() else column
+
+    def trained_on(self, values: Array) -> Self:
+        rule, sizes = super().trained_on(values), np.abs(values)
+        if self.sizes or not len(sizes := sizes[sizes > 0]):
+            return rule
+        span, whole = (float(sizes.min()), float(sizes.max())), bool((sizes == sizes.round()).all())
+        binary = span == (1, 1) and not (values < 0).any()
+        return replace(rule, span=span, whole=whole, binary=binary)
 
     def _read_new(self, raw: pd.Series) -> Array:
         if pd.api.types.infer_dtype(raw) == "boolean":
@@ -204,7 +236,31 @@ class NumberRule(ColumnRule):
             bare = values[column.where(is_bare)]
         if self.sizes and len(bare := np.abs(bare[np.abs(bare) > 0])):
             self._check_scale(bare, *self.sizes)
+        if self.span:
+            self._check_thousands(column, np.abs(values), *self.span)
+        if self.binary and (values == -1).any() and not (values > 0).any():
+            raise ValueError("has -1, where training had 0 and 1. Write 1 for true, or a blank.")
         return values
+
+    def _check_thousands(
+        self, column: RawColumn, sizes: Array, least: float, greatest: float
+    ) -> None:
+        """`51.132` for 51132 and the reverse, where only the other reading resembles training."""
+        is_grouped = column.where(_GROUPED.fullmatch) if isinstance(column, Cells) else False
+        is_odd = is_grouped & (sizes >= max(1000, 100 * greatest)) & (self.format.decimal == ".")
+        if not (sizes >= 1000).any():
+            is_low = sizes < least / 2
+            has_third = is_grouped | (sizes.round(2) != sizes)
+            is_split = self.whole & (has_third | (is_low & (sizes % 1 > 0)))
+            are_all_low = is_low[sizes > 0].all() & ((sizes > 0).sum() >= _MANY)
+            would_fit = (sizes >= max(1, least / 2000)) & (sizes <= greatest / 500)
+            is_odd = (is_split | are_all_low) & would_fit & (sizes.round(3) == sizes)
+        if is_odd.any():
+            cell = column.first(is_odd) if isinstance(column, Cells) else spell(column[is_odd][0])
+            raise ValueError(
+                f"has {code(cell)}, about 1,000 times off the numbers in training. "
+                "Pass plain numbers, with no mark between thousands, in the unit of training."
+            )
 
     def _check_scale(self, sizes: Array, least: float, greatest: float) -> None:
         is_percent = self.format.unit == "%"
@@ -225,6 +281,7 @@ class NumberRule(ColumnRule):
 class DateRule(ColumnRule):
     format: DateFormat = field(default_factory=DateFormat)
     knows_order: bool = True  # whether training showed which of day and month goes first
+    marks: str = "-/."  # between day and month in training
 
     def convert(self, column: RawColumn) -> Array:
         if not isinstance(column, Cells):
@@ -244,7 +301,14 @@ class DateRule(ColumnRule):
         values = self.convert(column)
         if not isinstance(column, Cells):
             return values
-        if not self.knows_order and any(dates.order_mark(t) in ("/", "-") for t in column.texts):
+        usual = self.marks if self.knows_order else ""
+        others = [text for text in column.texts if (dates.order_mark(text) or usual) not in usual]
+        if others and dates.fit_year_first(others):
+            raise ValueError(
+                f"has {code(others[0])}, where the year may stand first or last. Pass datetimes, "
+                "or write the dates like `2024-01-31`."
+            )
+        if not self.knows_order and any(map(dates.order_mark, column.texts)):
             swapped = replace(self.format, day_first=not self.format.day_first)
             other = replace(self, format=swapped).convert(column)
             gaps, differ = np.isnat(values), values != other
@@ -290,6 +354,9 @@ class CategoryRule(ColumnRule):
             return truths if self.dtype == "bool" and truths.hasnans else truths.astype(self.dtype)
         return column.astype(column.cat.categories.dtype)
 
+    def _is_expected(self, marker: str) -> bool:
+        return meaning(marker, self.matching) in self.spellings or super()._is_expected(marker)
+
     def _read_new(self, raw: pd.Series) -> pd.Categorical:
         """Undo what pd.read_csv does to codes: `007` arrives as 7, and `NA` as NaN."""
         cells, known = cells_of(raw), set(self.spellings.values())
@@ -307,15 +374,52 @@ class CategoryRule(ColumnRule):
         seen = known.union(map(spell, self.levels))
         unseen = [text for text in values.categories if text not in seen and not is_marker(text)]
         rows, filled = int(values.isin(unseen).sum()), int(values.notna().sum())
-        # A new level is tolerated. Numbers for words, or a whole other set of few, are a recoding.
-        kinds = [{bool(PLAIN.fullmatch(text)) for text in texts} for texts in (seen, unseen)]
-        is_other_set = len(seen) <= FEW_LEVELS and 1 < len(unseen) <= rows / 5
-        if rows > 0.9 * filled and (kinds[0].isdisjoint(kinds[1]) or is_other_set):
+        if self.matching == "boolean":  # a third answer is new; one that replaces another is not
+            lacks_one = not known <= set(values.categories)
+            is_recoded = lacks_one and (rows >= _MANY or any(map(PLAIN.fullmatch, unseen)))
+        else:
+            is_recoded = rows > 0.9 * filled and _is_recoding(sorted(seen), unseen, rows)
+        if is_recoded:
             raise ValueError(
                 f"has {names(unseen, most=3)}, where training had {names(sorted(seen), most=3)}. "
                 "Write the levels as the training table did, or leave the cells blank."
             )
         return values
+
+
+def _is_recoding(seen: list[str], unseen: list[str], rows: int) -> bool:
+    """Whether levels are the known ones in another form. April after March is merely new."""
+
+    def differ(trait: Callable[[str], object]) -> bool:
+        return {*map(trait, seen)}.isdisjoint(map(trait, unseen))
+
+    if differ(lambda text: bool(PLAIN.fullmatch(text)) or text.lower() in ("true", "false")):
+        return True
+    if rows < _MANY or len(unseen) < 2:
+        return False
+    are_truths = {meaning(text, "boolean") for text in unseen} == {"0", "1"}
+    if are_truths or differ(_is_code) or (len(unseen) >= _MANY and differ(_shape)):
+        return True
+    if len(seen) > 300:  # among so many, any word abbreviates another
+        return False
+    alike = [any(_abbreviates(text, level) for level in seen) for text in unseen[:50]]
+    return sum(alike) > 0.75 * len(alike)
+
+
+def _is_code(text: str) -> bool:
+    return len(text) < 3 or any(map(str.isdigit, text))
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", text))
+
+
+def _abbreviates(one: str, other: str) -> bool:
+    """Either way round, as `NY` and `New York`. `shop 3` and `shop 31` are two shops."""
+    short, long = sorted((one.casefold(), other.casefold()), key=len)
+    letters = iter(long)
+    is_within = all(letter in letters for letter in short)
+    return is_within and re.findall(r"\d+", short) == re.findall(r"\d+", long)
 
 
 def meaning(text: str, matching: Matching) -> str:

@@ -70,6 +70,7 @@ def test_new_dates_may_prove_an_order_that_training_left_open(sheet, cells):
         ("day", ["01/13/2024", "02/01/2024", "04/03/2024"]),
         ("day", [45304, 45323]),
         ("iso", ["01/02/2024"]),
+        ("iso", ["01.02.2024"]),
         ("sex", [0, 1]),
         ("sex", ["m", "f"] * 5),
         ("id", [7]),
@@ -138,3 +139,79 @@ def test_rules_survive_as_plain_data(sheet):
         again = rule_from_plain(json.loads(json.dumps(rules_to_plain(rule))))
         assert again == rule
         assert repr(again.levels) == repr(rule.levels)
+
+
+STATES = [f"state {first}{second}" for first in "ABCDEF" for second in "vwxyz"]
+MONTHS = ["January", "February", "March"]
+
+
+def read_after(trained, new):
+    data = pd.DataFrame({"a": trained, "y": range(len(trained))})
+    rules = read_sheet(DatasetOptions(target="y"), Path(), data).rules
+    return read_new_rows(pd.DataFrame({"a": new}), {"a": rules["a"]}).a
+
+
+@pytest.mark.parametrize(
+    ("trained", "new"),
+    [
+        ([51132, 48811], ["51.132"]),
+        ([51132, 48811], [51.1]),
+        ([51132, 48811], [51.0, 49.0] * 5),
+        ([3, 950, 51132], [950, 12.345]),
+        ([3, 950, 51132], ["950", "2.500"]),
+        ([51.132, 48.811], ["51,132"]),
+        ([1.5, 2.5], ["#VALUE!"] * 10),
+        ([1.5, 2.5], ["n/a", None] * 10),
+        (MONTHS, ["n/a"] * 10),
+        (["2022-05-29", "2022-06-01"], ["#VALUE!"] * 10),
+        (["2022-05-29", "2022-06-01"], ["22-05-29"]),
+        (["29/05/2022", "01/06/2022"], ["22-05-29"]),
+        (STATES, [state[-2:] for state in STATES]),
+        (STATES, [f"R{number}" for number in range(30)]),
+        (["Texas", "New York", "Ohio"], ["TX", "NY"] * 5),
+        (["male", "female"], [True]),
+        (["male", "female"], ["yes", "no"] * 5),
+        (["Basic", "Gold"], ["P1", "P2"] * 5),
+        (["Jan", "Feb", "Mar"], MONTHS * 4),
+        ([True, False], [0, -1]),
+        ([True, False], ["x", ""] * 10),
+        ([1, 0], [0, -1]),
+    ],
+)
+def test_a_column_in_another_form_is_named(trained, new):
+    with pytest.raises(ValueError, match=r"^Column `a` has"):
+        read_after(trained, new)
+
+
+@pytest.mark.parametrize(
+    ("trained", "new"),
+    [
+        (MONTHS, ["April", "May"] * 200),
+        (MONTHS, ["April", "May", "June"] * 200),
+        ([f"shop {n}" for n in range(30)], [f"shop {n}" for n in range(30, 60)] * 9),
+        (["yes", "no"], ["yes", "no", "maybe"] * 20),
+        (["yes", "no"], ["maybe"]),
+        (["None", "Mild"], ["None"] * 50),
+        ([51132, 48811], [50]),
+        ([51132, 48811], [50000.5, 51.132]),
+        ([3, 950, 51132], [12.5, 7] * 10),
+        ([1, 0], [1, 0, -1]),
+    ],
+)
+def test_values_that_are_merely_new_are_kept(trained, new):
+    assert read_after(trained, new).tolist() == new
+
+
+@pytest.mark.parametrize(
+    ("trained", "new"),
+    [([1.5, 2.5], ["n/a"] * 9), ([1.5, 2.5], [None] * 500), ([1.5, *["n/a"] * 9], ["n/a"] * 50)],
+)
+def test_gaps_that_may_be_real_are_missing(trained, new):
+    assert read_after(trained, new).isna().tolist() == [True] * len(new)
+
+
+@pytest.mark.parametrize(
+    ("trained", "new"), [("2022-06-01", "5/29/22"), ("13/06/2022", "29/05/22")]
+)
+def test_a_short_year_is_read_where_its_place_is_clear(trained, new):
+    assert read_after([trained] * 2, [new]).tolist() == [pd.Timestamp("2022-05-29")]

@@ -120,6 +120,17 @@ def test_a_stated_encoding_must_fit(read, encoding):
         read(b"a,y\nBern,1\nK\xf6ln,2\n", encoding=encoding)
 
 
+@pytest.mark.parametrize("word", ["thé", "CAFÉ", "Košice", "5 €", "Жук", "東京"])
+def test_a_bad_byte_in_utf8_is_refused(read, word):
+    with pytest.raises(Refused, match=r"line 3 is not `utf-8`.*`encoding`"):
+        read(f"a,y\n{word},1\n".encode() + b"x\xff,2\n")
+
+
+@pytest.mark.parametrize("word", ["thé", "SÃO JOÃO", "„groß“", "”HYVÄ”", "«\xa0café\xa0»", "Âge"])
+def test_real_windows_text_is_read(read, word):
+    assert read(f"a,y\n{word},1\n".encode("cp1252")).frame.a[0] == word.replace("\xa0", " ")
+
+
 def test_no_installed_detector_is_asked(read, monkeypatch):
     monkeypatch.setattr("bs4.dammit._chardet_dammit", lambda data: "cp1251")
     sheet = read(b"a,y\nK\xf6ln\x81x,1\n")
@@ -189,6 +200,32 @@ def test_row_names_as_r_writes_them(read, mark):
     sheet = read(named.to_csv(sep=mark, index_label=False, quoting=2))
     pd.testing.assert_frame_equal(sheet.frame[list(TABLE)], read(CLEAN).frame)
     assert sheet.index == ("column 1",)
+
+
+@pytest.mark.parametrize("mark", "\t;")
+def test_row_names_need_no_quotes_where_cells_do_not_hold_the_separator(read, mark):
+    assert read("a,y\nfiat,1,2\nford,3,4\n".replace(",", mark)).frame.y.tolist() == [2, 4]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("id,area,y\n1,174,341,29\n2,138,268,99\n", "inside a number"),
+        ('"id","area","y"\n"a",17.4,1.341,29\n"b",13.8,268,99\n', "inside a number"),
+        ('"id","area","y"\n"a",17.4,1,341.29\n"b",13.8,2,268.99\n', "inside a number"),
+        ("id,name,y\n1,Lee, Ann,3.5\n2,Roy, Bo,4.5\n", "hold the separator"),
+        ("id area y\n1 174 341 290\n2 138 268 990\n", "hold the separator"),
+        ("y\ta\tb\n0.5\t1\t2\t3\n0.7\t4\t5\t6\n", "lack its name"),
+    ],
+)
+def test_another_extra_field_is_not_taken_for_a_row_name(read, content, cause):
+    with pytest.raises(Refused, match=f"line 2 has 4 fields, but the header has 3.*{cause}"):
+        read(content)
+
+
+def test_the_advice_on_an_extra_field_works(read):
+    assert read('id,y\n1,"341,29"\n2,"268,99"\n').frame.y.tolist() == [341.29, 268.99]
+    assert read("row,a,y\n1,341,29\n2,268,99\n").frame.y.tolist() == [29, 99]
 
 
 def test_arff(read):
