@@ -157,7 +157,7 @@ def test_only_the_terminal_gets_the_text_of_an_error_or_a_warning():
     assert all(text in done.stderr for text in ("secretive is ill", "SECRETIVE", "Secretive"))
     assert not [path for path, data in snapshot("reports").items() if b"secretive" in data.lower()]
     failed, text, *_ = (each["message"] for each in saved_results()["findings"])
-    assert "`ValueError` in `loud.py`, line 4" in failed and "preprocess: false" in text
+    assert "`ValueError` in `loud.py`, line 4" in failed and "preprocess: true" in text
     assert "`UserWarning` in `loud.py`, line 6" in str(saved_results()["findings"])
     assert "not-converged" not in [each["code"] for each in saved_results()["findings"]]
 

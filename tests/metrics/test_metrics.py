@@ -23,19 +23,30 @@ def names_for(task):
     ]
 
 
-def expected(name, outcomes):
-    truth, said, weights = outcomes.truth, outcomes.said, {"sample_weight": outcomes.weights}
-    positive = outcomes.positive
+def expected(name, labelled):
+    truth, predicted, weights = (
+        labelled.truth,
+        labelled.predicted,
+        {"sample_weight": labelled.weights},
+    )
+    positive = labelled.positive
     if name in ("roc_auc", "average_precision"):
-        labels = range(outcomes.classes) if positive is None else [positive]
+        labels = range(labelled.classes) if positive is None else [positive]
         return np.mean(
-            [getattr(sk, f"{name}_score")(truth == c, said.proba[:, c], **weights) for c in labels]
+            [
+                getattr(sk, f"{name}_score")(truth == c, predicted.proba[:, c], **weights)
+                for c in labels
+            ]
         )
     if name in ("precision", "recall", "f1"):
         how = {"average": "macro"} if positive is None else {"pos_label": positive}
-        return getattr(sk, f"{name}_score")(truth, said.value, zero_division=0, **how, **weights)
+        return getattr(sk, f"{name}_score")(
+            truth, predicted.value, zero_division=0, **how, **weights
+        )
     function = sk.get_scorer(reference.scorer(name))._score_func
-    return function(truth, said.proba if name in ("log_loss", "brier") else said.value, **weights)
+    return function(
+        truth, predicted.proba if name in ("log_loss", "brier") else predicted.value, **weights
+    )
 
 
 @pytest.mark.parametrize("name", METRICS)
@@ -45,23 +56,23 @@ def test_parts_and_reweighting_equal_scikit_learn(name, seed, classes):
     weights, parts = generator.uniform(0.2, 3, rows), np.arange(rows) // 12
     if METRICS[name].task == "regression":
         truth = 1e4 + generator.normal(size=rows)
-        outcomes = LabelledPrediction(
+        labelled = LabelledPrediction(
             Prediction(truth + generator.normal(size=rows)), truth, weights
         )
     else:
         proba = generator.multinomial(8, np.full(classes, 1 / classes), rows) / 8  # with ties
         positive = seed % 2 if classes == 2 else None
-        outcomes = LabelledPrediction(
+        labelled = LabelledPrediction(
             Prediction(proba.argmax(1), proba),
             np.arange(rows) % classes,
             weights,
             classes,
             positive,
         )
-    each = [expected(name, outcomes.take(parts == part)) for part in range(3)]
-    np.testing.assert_allclose(METRICS[name].each(outcomes, parts, 3), each, 1e-9, 1e-12)
-    resampled = outcomes.take(np.arange(rows).repeat(np.array([2, 0, 1])[parts]))
-    ours = METRICS[name].reweighted(outcomes, parts, np.array([[2.0, 0, 1]]))
+    each = [expected(name, labelled.take(parts == part)) for part in range(3)]
+    np.testing.assert_allclose(METRICS[name].each(labelled, parts, 3), each, 1e-9, 1e-12)
+    resampled = labelled.take(np.arange(rows).repeat(np.array([2, 0, 1])[parts]))
+    ours = METRICS[name].reweighted(labelled, parts, np.array([[2.0, 0, 1]]))
     np.testing.assert_allclose(ours, [expected(name, resampled)], 1e-9, 1e-12)
 
 
@@ -80,12 +91,14 @@ def test_every_metric_and_a_named_scorer_equal_cross_validate(task):
 
 def test_leave_one_out_pools_what_one_row_cannot_score():
     table = mixed_table("regression", 40)
-    said = cross_val_predict(
+    predicted = cross_val_predict(
         reference.pipeline(table[FEATURES], Ridge()), table[FEATURES], table["y"], cv=LeaveOneOut()
     )
     scores = entry(run(table, "ridge", "leave_one_out"))["metrics"]
-    assert scores["rmse"]["estimate"] == pytest.approx(sk.root_mean_squared_error(table["y"], said))
-    assert scores["r2"]["estimate"] == pytest.approx(sk.r2_score(table["y"], said))
+    assert scores["rmse"]["estimate"] == pytest.approx(
+        sk.root_mean_squared_error(table["y"], predicted)
+    )
+    assert scores["r2"]["estimate"] == pytest.approx(sk.r2_score(table["y"], predicted))
     assert scores["r2"]["fold_mean"] is None and scores["r2"]["reason"]
 
     table = mixed_table(rows=40)
