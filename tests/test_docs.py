@@ -9,11 +9,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
-from helpers import ROOT
+from helpers import ROOT, scores_of
 
 import cvreport
+from cvreport.metrics.metric import Prediction
 from cvreport.scaffold.examples import copy_example
 from cvreport.verdict.assessment import FINDING_CODES
 
@@ -89,3 +91,15 @@ def test_every_finding_is_documented():
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_analysis_in_the_architecture_works_on_given_predictions():
+    module = {}
+    exec(
+        re.search(r"```py\n(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.S)[1], module
+    )
+    y = np.arange(20.0)
+    scores = scores_of(y, {"mine": Prediction(y + np.repeat([1, 2], 10))})
+    analysis = module["ANALYSIS"]
+    assert analysis.of(scores).by_half == [1, 4]
+    assert len(analysis.blocks(scores, analysis.of(scores))) == 1

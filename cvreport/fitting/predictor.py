@@ -38,14 +38,19 @@ def _plain(value: Any) -> Any:
     return sorted(value) if isinstance(value, frozenset) else value
 
 
+def _parameters(part: Any) -> Any:
+    try:
+        return part.get_params()
+    except AttributeError:  # it has none, or its library has gained one since
+        return vars(part)
+
+
 def _chosen(candidates: Any, fitted: Any) -> Any:
     """The candidate whose settings the fitted parts have, since format 1 did not say."""
     found = {
         f"{type(part).__name__.lower()}__{name}" if part is not fitted.estimator else name: value
         for part in (*fitted.transformers, fitted.estimator)
-        for name, value in (
-            part.get_params() if hasattr(part, "get_params") else vars(part)
-        ).items()
+        for name, value in _parameters(part).items()
     }
     return max(
         candidates, key=lambda c: sum(repr(found.get(k)) == repr(v) for k, v in c.settings.items())

@@ -154,7 +154,9 @@ class Model(BaseEstimator):  # type: ignore[misc]
     def _read(self, data: Any, rules: dict[str, ColumnRule]) -> pd.DataFrame:
         if isinstance(data, np.ndarray | list):
             data = pd.DataFrame(data, columns=list(rules)).infer_objects()
-        return read_new_rows(data, rules)
+        if not len(frame := read_new_rows(data, rules)):
+            raise ValueError("the data have no rows")
+        return frame
 
     def _predict(self, data: Any) -> Prediction:
         if not hasattr(self, "_fitted"):

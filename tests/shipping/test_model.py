@@ -64,3 +64,11 @@ def test_a_file_of_format_1_becomes_a_model_that_refits_and_saves_anew():
 def test_a_file_from_a_later_release_says_so():
     with pytest.raises(ValueError, match="Upgrade cvreport"):
         cvreport.Model({}).__setstate__({"format": 3})
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_no_rows_are_refused_in_plain_words():
+    folder = ROOT / "tests/released"
+    model, rows = joblib.load(folder / "regression.joblib"), pd.read_csv(folder / "new.csv")
+    with pytest.raises(ValueError, match="the data have no rows"):
+        model.predict(rows.iloc[:0])

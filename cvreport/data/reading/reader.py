@@ -94,8 +94,6 @@ def read_new_rows(data: Any, rules: Mapping[str, ColumnRule]) -> pd.DataFrame:
     find = column_finder(given)
     if absent := [name for name in rules if not find(name)]:
         raise ValueError(f"the data lack these columns: {names(absent)}")
-    if not len(frame):
-        raise ValueError("the data have no rows")
     columns, faults = {}, []
     for name, rule in rules.items():
         raw, *others = given[find(name) or name]

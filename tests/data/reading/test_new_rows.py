@@ -107,7 +107,6 @@ def test_a_new_level_is_tolerated(sheet):
     ("rows", "words"),
     [
         (ROWS.drop(columns=["zip", "rate"]), "lack these columns: `rate` and `zip`"),
-        (ROWS.iloc[:0], "have no rows"),
         (pd.concat([ROWS, ROWS.zip], axis=1), "`zip` is given twice"),
         (ROWS.to_numpy(), "Pass a pandas or polars DataFrame"),
     ],
