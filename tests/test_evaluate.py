@@ -175,16 +175,48 @@ def test_own_scorers_equal_cross_validate_and_get_an_interval(scorer):
     assert verdict["low"] < verdict["estimate"] < verdict["high"]
 
 
-def test_a_function_of_the_predictions_is_read_in_the_right_direction():
-    def miss(truth, predicted):
-        return np.abs(truth - predicted).mean()
+def miss(truth, predicted):
+    return np.abs(truth - predicted).mean()
 
+
+@pytest.mark.parametrize(
+    "own", [miss, make_scorer(miss), lambda model, X, y: miss(y, model.predict(X))]
+)
+def test_an_error_is_read_as_lower_is_better_however_it_is_wrapped(own):
     models = {"poor": Ridge(1e6), "good": Ridge()}
     own, usual = (
-        evaluate(models, NUMBERS, AMOUNTS, metrics=m).to_dict()["verdict"] for m in (miss, "mae")
+        evaluate(models, NUMBERS, AMOUNTS, metrics=m).to_dict()["verdict"]
+        for m in ({"miss": own}, "mae")
     )
     assert (own["model"], own["metric"]) == ("good", "miss")
     assert own["estimate"] == pytest.approx(usual["estimate"])
+
+
+def test_a_scorer_can_look_rows_up_by_the_index_of_y():
+    features, y = (each.set_axis(np.arange(150)[::-1] * 3) for each in (X, Y))
+    gain = make_scorer(
+        lambda truth, said: ((truth == said) * features["count"][truth.index]).mean()
+    )
+    assert_same(pipeline(), features, y, gain, cv=3)
+
+
+def test_a_gate_can_use_the_key_of_a_named_metric():
+    options = {"scoring": {"auc": "roc_auc"}, "gates": {"auc": {"at_least": 0.999}}}
+    assert not evaluate(pipeline(), X, Y, **options).ok
+
+
+@pytest.mark.parametrize("labels", [["1", "01", "2"], ["a", "A", "NA"], ["yes", "y", "no"]])
+def test_labels_that_a_file_would_merge_stay_apart(labels):
+    y = np.array(labels, dtype=object)[pd.qcut(AMOUNTS, 3, labels=False)]
+    assert_same(GaussianNB(), NUMBERS, y, "accuracy", cv=3)
+
+
+@pytest.mark.parametrize(("model", "y"), [(Ridge(), AMOUNTS), (GaussianNB(), Y)])
+def test_a_count_of_folds_cuts_the_rows_as_given_even_with_a_time(model, y):
+    scoring = "r2" if y is AMOUNTS else "accuracy"
+    time = np.random.default_rng(0).permutation(150)
+    ours = evaluate(model, NUMBERS, y, cv=3, time=time, scoring=scoring).folds["test"][:3]
+    np.testing.assert_allclose(ours, ms.cross_val_score(model, NUMBERS, y, cv=3, scoring=scoring))
 
 
 def test_a_scorer_that_knows_only_0_and_1_takes_1_for_the_positive_class():
@@ -217,6 +249,15 @@ def test_a_total_is_the_mean_of_the_folds_and_claims_no_interval():
         ({"metrics": mean_absolute_error}, "`make_scorer`"),
         ({"metrics": lambda model, X, y: model.coef_.sum()}, "stored predictions"),
         ({"metrics": lambda model, X, y: model.score(X[:5], y[:5])}, "stored predictions"),
+        ({"metrics": lambda model, X, y: {"a": 1}}, "a scorer for each"),
+        (
+            {
+                "models": ms.GridSearchCV(pipeline(), {}, scoring="roc_auc"),
+                "metrics": lambda model, X, y: model.score(X, y),
+            },
+            "a `score` of its own",
+        ),
+        ({"y": Y.where(Y.index > 9, "stay ")}, "`'stay '` and `'stay'`, which read the same"),
         ({"titel": "x"}, "Did you mean `title`?"),
     ],
 )
@@ -248,6 +289,33 @@ def test_weights_and_missing_labels():
     )
     expected = mean_absolute_error(y[test], predicted, sample_weight=weights[test])
     assert result.folds["test"][0] == pytest.approx(expected)
+
+
+def test_weights_reach_a_pipeline_inside_a_search():
+    search = ms.GridSearchCV(make_pipeline(Ridge()), {"ridge__alpha": [30]})
+    options = {"sample_weight": np.arange(1, 151) ** 2, "cv": 3, "metrics": "mae"}
+    wrapped, bare = (evaluate(m, NUMBERS, AMOUNTS, **options) for m in (search, Ridge(30)))
+    np.testing.assert_allclose(wrapped.folds["test"], bare.folds["test"])
+
+
+@pytest.mark.parametrize(
+    ("step", "columns", "remainder", "is_read"),
+    [
+        ("drop", ["refund"], "passthrough", False),
+        ("drop", ["a"], "passthrough", True),
+        ("passthrough", [0, 1], "drop", False),
+        ("passthrough", [0, -1], "drop", True),
+        ("passthrough", slice("a", "count"), "drop", False),
+        ("passthrough", [True, True, False], "drop", False),
+        ("passthrough", lambda X: ["refund"], "drop", True),
+    ],
+)
+def test_a_column_transformer_can_drop_a_leak_in_any_way(step, columns, remainder, is_read):
+    model = make_pipeline(
+        make_column_transformer((step, columns), remainder=remainder), GaussianNB()
+    )
+    result = evaluate(model, NUMBERS.assign(refund=(Y == "churn") * 1.0), Y)
+    assert bool(findings(result, "target-leak")) == is_read
 
 
 def test_only_a_leak_that_the_model_reads_blocks_the_score():

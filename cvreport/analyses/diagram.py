@@ -81,7 +81,7 @@ def _order(resampling: Resampling, table: Table, rows: Ints, roles: Ints) -> tup
     if is_folds and resampling.stratified and table.classes:
         return np.lexsort([*by_fold, table.y[rows]]), "rows, by class and fold"
     if by_row:
-        return np.arange(len(rows)), "rows in file order"
+        return np.arange(len(rows)), f"rows in {table.order}"
     return np.lexsort(
         [*([table.y[rows]] if table.classes else []), *by_fold]
     ), "rows, by the split that tests them"

@@ -190,7 +190,7 @@ def _comment(scores: Scores, resampling: Resampling) -> str:
         return f"{start}, {against}. It {how}, {effect}."
     causes = []
     if resampling.on_sorted_rows:
-        causes.append("cuts sorted rows in file order")
+        causes.append(f"cuts sorted rows in {table.order}")
     if tested < 0.6 * best.clusters.distinct_rows:
         causes.append(f"tests only {percent(tested / len(table))} of the rows")
     if resampling.splits.train_sizes.mean() < 0.8 * scores.quoted.splits.train_sizes.mean():

@@ -19,7 +19,7 @@ def _sorted_rows(design: Evaluation) -> Answer:
     return [
         Finding(
             "warning",
-            f"{code(each.name)} cuts its folds in file order, and {code(table.target)} differs "
+            f"{code(each.name)} cuts its folds in {table.order}, and {code(table.target)} differs "
             "along the file. Each fold is tested on rows unlike those it trained on, which lowers "
             "the score.",
             "Use shuffled folds, as `kfold` has by default, or declare the `time` or `group` that "

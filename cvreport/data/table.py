@@ -62,6 +62,10 @@ class Table:
         return None if self.positive is None else self.classes[self.positive]
 
     @property
+    def order(self) -> str:
+        return "time order" if self.time else "file order"
+
+    @property
     def kept_together(self) -> Ints | None:
         """The sets of rows that a leak-free split never divides."""
         return self.duplicate_groups if self.groups is None else self.groups

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from cvreport.errors import refusal
 from cvreport.imports import declared_parameters
@@ -71,6 +72,30 @@ def columns_read(readers: list[Any]) -> set[str] | None:
                 return None
             named.update(np.ravel(columns).tolist() if step != "drop" else ())
     return named
+
+
+def places_read(readers: list[Any], given: pd.Index) -> set[int] | None:
+    """Which of the `given` columns reach a step of the column transformers, if that is plain."""
+    places, read = pd.Series(range(len(given)), given), set()
+    for reader in readers:
+        if not hasattr(reader, "transformers"):
+            return None
+        rest = set(places)
+        for _, step, columns in reader.transformers:
+            ends = (
+                [columns.start, columns.stop] if isinstance(columns, slice) else np.ravel(columns)
+            )
+            by = places.loc if any(isinstance(each, str) for each in ends) else places.iloc
+            if callable(columns):
+                return None
+            try:
+                picked = set(np.ravel(by[columns]).tolist())
+            except (LookupError, TypeError, ValueError):  # its fit will say so
+                return None
+            rest -= picked
+            read |= picked if step != "drop" else set()
+        read |= rest if reader.remainder != "drop" else set()
+    return read
 
 
 def _inner(estimator: Any) -> Iterator[tuple[str, Any]]:

@@ -16,6 +16,14 @@ _BY_LABEL = ("class_weight", "class_weights", "sampling_strategy")
 _ONE_LABEL = ("pos_label", "constant")
 _GRIDS = ("param_grid", "param_distributions")
 _IN_LABEL_ORDER = ("priors", "class_prior", "class_weights")
+# Wrappers that hand any argument of `fit` to the model inside, and where they keep that.
+_PASSING_ON = {
+    "GridSearchCV": "estimator",
+    "RandomizedSearchCV": "estimator",
+    "HalvingGridSearchCV": "estimator",
+    "HalvingRandomSearchCV": "estimator",
+    "TransformedTargetRegressor": "regressor",
+}
 
 
 def _holders(estimator: Any) -> Iterator[tuple[Any, dict[str, Any]]]:
@@ -96,6 +104,9 @@ def weight_argument(estimator: Any) -> str | None:
         resamples = any(hasattr(step, "fit_resample") for _, step in estimator.steps)
         inner = None if resamples else weight_argument(last)
         return inner and f"{name}__{inner}"
+    wrapped = getattr(estimator, _PASSING_ON.get(type(estimator).__name__, ""), None)
+    if hasattr(wrapped, "named_steps"):
+        return weight_argument(wrapped)
     arguments = inspect.signature(estimator.fit).parameters.values()
     inner_models = list(filter(predicts, with_nested(estimator)))[1:]
     takes_any = any(each.kind is each.VAR_KEYWORD for each in arguments)

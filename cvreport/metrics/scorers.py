@@ -25,7 +25,9 @@ _TRIAL_ROWS = 500
 class _Replay(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Answers a scorer as the fitted model did. Without labels, the positive class is 1."""
 
-    def __init__(self, labelled: LabelledPrediction, labels: Array | None, features: Any) -> None:
+    def __init__(
+        self, labelled: LabelledPrediction, labels: Array | None, features: Any, usual_score: bool
+    ) -> None:
         predicted, self._features = labelled.predicted, features
         self.classes_ = np.arange(max(labelled.classes, 2)) if labels is None else labels
         truth, value, order = labelled.truth, predicted.value, np.argsort(self.classes_)
@@ -34,7 +36,7 @@ class _Replay(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self.classes_, place = np.sort(self.classes_), np.argsort(order)
             truth, value = self.classes_[place[truth]], self.classes_[place[value]]
         self.truth = pd.Series(truth, features.index) if hasattr(features, "iloc") else truth
-        self._default = accuracy_score if labelled.classes else r2_score
+        self._score = usual_score and (accuracy_score if labelled.classes else r2_score)
         self._offer("predict", value)
         if predicted.proba is not None:
             self._offer("predict_proba", predicted.proba[:, order])
@@ -52,7 +54,9 @@ class _Replay(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         setattr(self, method, replay)
 
     def score(self, features: Any, truth: Any, **weights: Any) -> Any:
-        return self._default(truth, self.predict(features), **weights)
+        if not self._score:
+            raise AttributeError("a model has a `score` of its own, so name the metric it means")
+        return self._score(truth, self.predict(features), **weights)
 
 
 @dataclass(frozen=True)
@@ -61,18 +65,23 @@ class Scorer:
     labels: Array | None = None
     features: Any = None  # X, for a scorer that may read it
     places: Ints | None = None  # of the table's rows in it
+    usual_score: bool = False  # every model's `score` method gives accuracy or R²
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restored, (cloudpickle.dumps(self.scorer), self.labels, self.features, self.places)
+        scorer, *rest = vars(self).values()
+        return _restored, (cloudpickle.dumps(scorer), *rest)
 
     def call(self, labelled: LabelledPrediction) -> float:
         features = None
         if self.places is not None and labelled.rows is not None:
             features = take_rows(self.features, self.places[labelled.rows])
-        replay = _Replay(labelled, self.labels, features)
+        replay = _Replay(labelled, self.labels, features, self.usual_score)
         weights = {} if (labelled.weights == 1).all() else {"sample_weight": labelled.weights}
         with warnings.catch_warnings(action="ignore"):
-            return float(self.scorer(replay, features, replay.truth, **weights))
+            score = self.scorer(replay, features, replay.truth, **weights)
+        if isinstance(score, dict):
+            raise TypeError("it returns several scores, so give a scorer for each")
+        return float(score)
 
     def _score(self, labelled: LabelledPrediction) -> float:
         if "percentage_error" in repr(self.scorer) and not labelled.truth.all():
@@ -108,20 +117,26 @@ def named_scorer(name: str) -> Metric:
     return Metric(name, name, task, scorer, "unbounded", undefined_when=_UNDEFINED, perfect=perfect)
 
 
-def own_scorer(name: str, given: Any, table: Table, features: Any, places: Ints) -> Metric:
+def own_scorer(
+    name: str, given: Any, table: Table, features: Any, places: Ints, usual_score: bool
+) -> Metric:
     """A scorer, or a function of truth and predictions. A trial shows how to read it."""
     if inspect.isfunction(given) and given.__module__.startswith("sklearn.metrics"):
         raise refusal(f"{code(name)} is no scorer. Name the metric, or wrap it in `make_scorer`.")
     is_ready = type(given).__module__.startswith("sklearn.")
     required = [p for p in inspect.signature(given).parameters.values() if p.default is p.empty]
     is_function = not is_ready and sum(p.kind is not p.VAR_KEYWORD for p in required) == 2
-    scorer = Scorer(make_scorer(given) if is_function else given)
+    scorer = Scorer(make_scorer(given) if is_function else given, usual_score=usual_score)
+    forms = [scorer]
     if not is_ready and not is_function:
-        scorer = replace(scorer, features=features, places=places)
+        forms = [replace(scorer, features=features, places=places)]
+    elif hasattr(features, "iloc"):  # slower, so only for a function that needs the index of `y`
+        forms.append(replace(scorer, features=features.iloc[:, :0], places=places))
     right, wrong = _trials(table)
     tried, failure = [], None
     # A scorer that knows only 0 and 1 fails on the user's labels, or cannot tell right from wrong.
-    for each in [replace(scorer, labels=table.labels), scorer] if table.classes else [scorer]:
+    labelled = [replace(each, labels=table.labels) for each in forms if table.classes]
+    for each in labelled + forms:
         try:
             tried.append((each, each.call(right), each.call(wrong)))
         except Exception as error:
@@ -143,7 +158,7 @@ def own_scorer(name: str, given: Any, table: Table, features: Any, places: Ints)
         "unbounded",
         undefined_when=_UNDEFINED,
         perfect=best,
-        lower_is_better=is_function and best < worst,
+        lower_is_better=best < worst,
         is_total=abs(twice) > 1.3 * abs(once),
     )
 

@@ -31,11 +31,12 @@ def compose(assessment: Assessment, origin: Origin) -> Report:
     sections["Data and method"] = method(scores, origin)
     title = one_line(origin.title) or f"Predicting {one_line(scores.table.target)}"
     verdict = f"{top.lead} {top.text}" if assessment.verdict.quotable else top.lead
+    cached = f"{origin.cached_fits:,} of {origin.fits:,} fits from the cache"
     return Report(
         title,
         f"{title}: {CODE_SPAN.sub(lambda span: span[2].strip(), verdict)}".removesuffix("."),
         tuple(summary(assessment)),
         tuple(Section(heading, tuple(blocks)) for heading, blocks in sections.items() if blocks),
-        f"Run on {origin.started:%Y-%m-%d at %H:%M} UTC, in {origin.seconds:,.1f} s, with "
-        f"{origin.cached_fits:,} of {origin.fits:,} fits from the cache.",
+        f"Run on {origin.started:%Y-%m-%d at %H:%M} UTC, in {origin.seconds:,.1f} s"
+        + (f", with {cached}." if scores.fitted_models else "."),
     )

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 from scipy import sparse
 
 from cvreport.arrays import Ints
@@ -48,6 +49,8 @@ def from_arguments(
     values = {role: frame.get(dataset.get(role)) for role in roles}
     if values["target"] is None:
         raise refusal(f"no column {code(dataset['target'])} in `X`.")
+    if infer_dtype(values["target"]) == "string":  # labels, even those that look like numbers
+        frame[dataset["target"]] = values["target"].astype("category")
     features = _without(features, hidden, dataset.get("features"))
     cv = keys.pop("strategies", cv)
     is_many = isinstance(cv, list | tuple) and len(cv) and not _is_pair(cv[0])
@@ -57,6 +60,8 @@ def from_arguments(
     assert labels is not None
     strategies = [_strategy(each, features, labels, groups) for each in (cv if is_many else [cv])]
     names, scorers = _metrics(metrics)
+    if isinstance(metrics, Mapping) and isinstance(gates := keys.get("gates"), Mapping):
+        keys["gates"] = {dict(zip(metrics, names, strict=True)).get(k, k): gates[k] for k in gates}
     spec = {"dataset": dataset, "models": entries, "strategies": strategies, **keys}
     source = load_spec(spec | ({"metrics": names} if names else {}), scorers)
     return source, frame, Arrays(features, labels)
@@ -161,7 +166,7 @@ def _metrics(given: Any) -> tuple[list[Any], dict[str, Any]]:
     scorers = {}
     for name, metric in entries:
         if callable(metric):
-            wrapped = re.match(r"make_scorer\((\w+)", repr(metric))
+            wrapped = re.match(r"make_scorer\(<?(\w+)", repr(metric))
             own = wrapped[1] if wrapped else getattr(metric, "__name__", type(metric).__name__)
             name = unused_name(name or own.strip("<>"), names)
             scorers[name] = metric

@@ -8,12 +8,15 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier, is_regressor
+import pandas as pd
+from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier, is_regressor
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 from cvreport import limits
 from cvreport.data.columns import ROLES, existing_column, refuse_role_as_feature
 from cvreport.data.options import Task
+from cvreport.data.reading.layout import column_names
+from cvreport.data.reading.rules import spell
 from cvreport.data.roles import refuse_reserved
 from cvreport.data.table import Table
 from cvreport.data.target import TaskHint
@@ -75,6 +78,16 @@ def _task_of_type(kind: str) -> Task | None:
     return "regression" if bases & {"RegressorMixin", "CatBoostRegressor"} else None
 
 
+def scores_as_usual(options: ModelOptions, own: Any) -> bool:
+    """Whether its `score` method is known to give accuracy or R²."""
+    if own is None and (options.predictions or options.type in MODEL_TYPES):
+        return True
+    while hasattr(own, "named_steps"):
+        own = own.steps[-1][1]
+    cls = load_class(options.type, "an estimator") if own is None else type(own)
+    return getattr(cls, "score", None) in (ClassifierMixin.score, RegressorMixin.score)
+
+
 def outside_learner(options: ModelOptions, table: Table) -> Learner:
     problems = Problems()
     with problems.gather("predictions"):
@@ -105,7 +118,7 @@ def make_learner(
         preprocess = not (options.file or given) and all(map(libraries.predicts, readers))
     given = None if own is None or preprocess or features else given
     if features is None:
-        features = table.features if preprocess else _raw_features(readers, table, bool(given))
+        features = table.features if preprocess else _raw_features(readers, table, given)
     if type(own).__module__ == "cvreport" and not given:  # a saved model knows its own labels
         given = GivenData(table.as_declared(features), np.arange(len(table)))
     width = encoded_width(table.frame, features) if preprocess else len(features)
@@ -203,14 +216,25 @@ def _listed_features(
     return tuple(dict.fromkeys(found))
 
 
-def _raw_features(readers: list[Any], table: Table, gets_all: bool) -> tuple[str, ...]:
-    """The usable columns, less those that a pipeline is seen to drop by name."""
-    provenance = table.provenance
-    usual = (*table.features, *provenance.free_text, *(provenance.identifiers if gets_all else ()))
-    named = libraries.columns_read(readers)
-    if named is None:
-        return usual
-    return tuple(name for name in dict.fromkeys([*usual, *provenance.identifiers]) if name in named)
+def _raw_features(readers: list[Any], table: Table, given: GivenData | None) -> tuple[str, ...]:
+    """The usable columns, less those that a pipeline is seen to drop."""
+    usual, identifiers = (
+        (*table.features, *table.provenance.free_text),
+        table.provenance.identifiers,
+    )
+    if given is None:  # it gets only these, so a column dropped by name or by place must stay
+        named = libraries.columns_read(readers)
+        return (
+            usual
+            if named is None
+            else tuple(n for n in dict.fromkeys(usual + identifiers) if n in named)
+        )
+    shape: Any = getattr(given.data, "shape", ())
+    columns = getattr(given.data, "columns", [f"x{i}" for i in range(shape[1] if shape[1:] else 0)])
+    places = libraries.places_read(readers, pd.Index(list(columns))) if len(columns) else None
+    titles = column_names([*map(spell, columns)])
+    dropped = set() if places is None else set(titles) - {titles[place] for place in places}
+    return tuple(name for name in dict.fromkeys(usual + identifiers) if name not in dropped)
 
 
 def _preset_params(options: ModelOptions, table: Table, headline: str) -> dict[str, Any]:

@@ -1,7 +1,10 @@
 """Held-out predictions that were made elsewhere, read from their columns."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
+from scipy.stats import mannwhitneyu
 
 from cvreport.arrays import Floats, Mask
 from cvreport.data.columns import existing_column
@@ -9,8 +12,9 @@ from cvreport.data.table import Table, is_text
 from cvreport.data.target import find_class
 from cvreport.errors import refusal
 from cvreport.metrics.metric import Prediction, likeliest
-from cvreport.words import code, names, suggestion
+from cvreport.words import code, names, suggestion, yaml_word
 
+_REVERSED_BELOW = 0.001  # the chance that a column of noise is refused
 _ROUNDING = 0.011  # of probabilities saved with two decimals
 
 
@@ -31,7 +35,23 @@ def read_predictions(given: str | dict[str, str], table: Table) -> Prediction:
             "probabilities for each class, as `{class: column}`."
         )
     proba = np.column_stack([1 - _probabilities(column, table), _numbers(column)])
+    _refuse_reversed(column, table, table.positive)
     return _from_probabilities(proba if table.positive else proba[:, ::-1], table)
+
+
+def _refuse_reversed(column: pd.Series, table: Table, positive: int) -> None:
+    """A column that is clearly lower for the positive class is probably about the other one."""
+    sides = (column[table.y == label].dropna() for label in (positive, 1 - positive))
+    with warnings.catch_warnings(action="ignore"):  # a side may be empty or constant
+        is_reversed = mannwhitneyu(*sides, alternative="less").pvalue < _REVERSED_BELOW
+    if is_reversed:
+        meant, other = table.classes[positive], table.classes[1 - positive]
+        line = f"predictions: {{{yaml_word(other)}: {yaml_word(str(column.name))}}}"
+        raise refusal(
+            f"{code(column.name)} is clearly lower for {code(meant)}, the positive class. If it is "
+            f"the probability of {code(other)}, write {code(line)}. If not, name "
+            f"{code(meant)} there."
+        )
 
 
 def lacking(predicted: Prediction) -> Mask:

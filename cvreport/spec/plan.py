@@ -12,7 +12,7 @@ from cvreport.checks.audit import Audit, audit
 from cvreport.data.reading.reader import read_sheet
 from cvreport.data.roles import assign_roles
 from cvreport.data.table import Table, is_date, is_text
-from cvreport.errors import Problems
+from cvreport.errors import Problems, refusal
 from cvreport.evaluation import Evaluation
 from cvreport.fitting.learner import GivenData, Learner
 from cvreport.fitting.presets import BASELINE
@@ -21,7 +21,7 @@ from cvreport.metrics.catalog import METRICS, default_metrics, find_metric
 from cvreport.metrics.metric import Metric
 from cvreport.metrics.scorers import own_scorer
 from cvreport.spec.estimators import own_estimator
-from cvreport.spec.learners import make_learner, outside_learner, task_hint
+from cvreport.spec.learners import make_learner, outside_learner, scores_as_usual, task_hint
 from cvreport.spec.loader import Source
 from cvreport.spec.models import ModelOptions
 from cvreport.spec.outside import lacking
@@ -72,7 +72,8 @@ def _plan(source: Source, data: Any, arrays: Arrays | None) -> Plan:
         problems.raise_any()
     table = _table(source, data, arrays, models, objects)
     given = GivenData(arrays.features, table.provenance.lines - 1) if arrays else None
-    metrics = _metrics(source, table, given, problems)
+    usual = all(map(scores_as_usual, models, objects))
+    metrics = _metrics(source, table, given, usual, problems)
     learners = _learners(models, objects, given, table, spec.seed, metrics, problems)
     strategies = [_resolved(each, table, spec.strategies) for each in spec.strategies]
     splits = limited_splits(strategies, spec.seed, table, learners, metrics, problems)
@@ -128,12 +129,18 @@ def _table(
     )
     if not arrays:
         return table
-    first_rows = np.unique(table.y, return_index=True)[1] if table.classes else np.arange(0)
-    return replace(table, labels=arrays.target[table.provenance.lines[first_rows] - 1])
+    if not table.classes:
+        return table
+    target = arrays.target[table.provenance.lines - 1]
+    labels = target[np.unique(table.y, return_index=True)[1]]
+    if len(merged := np.flatnonzero(target != labels[table.y])):
+        pair = (repr(str(each)) for each in (labels[table.y[merged[0]]], target[merged[0]]))
+        raise refusal(f"`y` has {names(pair)}, which read the same. Merge them, or rename one.")
+    return replace(table, labels=labels)
 
 
 def _metrics(
-    source: Source, table: Table, given: GivenData | None, problems: Problems
+    source: Source, table: Table, given: GivenData | None, usual_score: bool, problems: Problems
 ) -> tuple[Metric, ...]:
     spec, metrics = source.spec, []
     keys: dict[str, tuple[str | int, ...]] = {
@@ -144,8 +151,8 @@ def _metrics(
         if "." in name or name in source.scorers:
             with problems.gather(*key):
                 scorer = source.scorers.get(name) or load_scorer(name)
-                seen = given or GivenData(table.as_declared(table.features), np.arange(len(table)))
-                metrics.append(own_scorer(name, scorer, table, seen.data, seen.places))
+                seen = given or _as_read(table)
+                metrics.append(own_scorer(name, scorer, table, seen.data, seen.places, usual_score))
             continue
         metrics.append(metric := find_metric(name))
         if metric.task != table.task:
@@ -155,6 +162,12 @@ def _metrics(
                 message += f" Or set `task: {metric.task}` under `dataset`, with models that do it."
             problems.add(message, *key)
     return tuple(metrics)
+
+
+def _as_read(table: Table) -> GivenData:
+    """The features, numbered in the order in which they were read."""
+    features = table.as_declared(table.features).set_axis(table.provenance.positions)
+    return GivenData(features, np.arange(len(table)))
 
 
 def _learners(

@@ -58,7 +58,16 @@ def parameters_text(estimator: Any) -> str:
     return _as_yaml(_spelt(estimator), flow=None)
 
 
+def _is_step(value: Any) -> bool:
+    is_named = isinstance(value, tuple) and len(value) in (2, 3) and isinstance(value[0], str)
+    return is_named and (hasattr(value[1], "fit") or str(value[1]) in ("drop", "passthrough"))
+
+
 def _spelt(value: Any) -> Any:
+    if _is_step(value):
+        return (
+            {"columns": _spelt(value[2]), "by": _spelt(value[1])} if value[2:] else _spelt(value[1])
+        )
     if isinstance(value, list | tuple | np.ndarray):
         return [*map(_spelt, value)] if len(value) <= _MOST_ITEMS else f"{len(value):,} items"
     if isinstance(value, Mapping) and len(value) > _MOST_ITEMS:

@@ -71,7 +71,7 @@ class Folds(Strategy):
         return ""
 
     def _dealt(self, table: Table) -> str:
-        return "Rows are dealt at random" if self.shuffled else "Rows are cut in file order"
+        return "Rows are dealt at random" if self.shuffled else f"Rows are cut in {table.order}"
 
     def sentence(self, table: Table) -> str:
         mix = "class shares" if table.classes else "spread of the target"

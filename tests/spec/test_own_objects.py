@@ -205,3 +205,11 @@ def test_predictions_for_a_test_set_alone():
 )
 def test_bad_predictions_are_refused(model, message):
     assert message in refusal_of(mixed_table().assign(p=np.linspace(0, 1, 120)), [model])
+
+
+def test_the_probability_of_the_other_class_is_refused_with_the_line_that_works():
+    table = mixed_table()
+    table["p"] = np.where(table["y"] == "no", 0.6, 0.3) + np.linspace(0, 0.4, 120)
+    assert "predictions: {" in refusal_of(table, [{"predictions": "p"}])
+    verdict = run(table, [{"predictions": {"no": "p"}}]).to_dict()["verdict"]
+    assert verdict["estimate"] > 0.9
