@@ -1,6 +1,7 @@
 """The commands. Each imports only what it needs, so that help and typos answer at once."""
 
 import gc
+import importlib
 import io
 import os
 import sys
@@ -77,6 +78,8 @@ def build(
     extras = {"report.eml": email, "junit.xml": junit, "predictions.csv": predictions}
     check_folder(folder, [*ALWAYS_WRITTEN, *filter(extras.get, extras)], source.files)
     with render_pool(min(jobs or 2, 2)) as renderer:
+        # First, since pydantic searches every loaded module to find these records' docstrings.
+        importlib.import_module("cvreport.verdict.results")
         from cvreport.api import carry_out
         from cvreport.fitting.dispatch import Runtime
         from cvreport.fitting.display import listener
@@ -220,13 +223,22 @@ def _stream(number: int, usual: Any) -> Any:
     return io.TextIOWrapper(raw, usual and usual.encoding, "backslashreplace", line_buffering=True)
 
 
+def _run() -> None:
+    app()
+
+
+# CPython maps and frees a 16 kB block of stack on each call that crosses its end. Where a loop in
+# SciPy's import falls on one, that costs 0.2 s. One large frame gets a block with room to spare.
+_run.__code__ = _run.__code__.replace(co_stacksize=2**16)
+
+
 def main() -> None:
     gc.disable()  # imports make many objects and no garbage
     # Idle BLAS threads spin on the cores that the workers need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.stdout, sys.stderr = _stream(1, sys.stdout), _stream(2, sys.stderr)
     try:
-        app()
+        _run()
     except Refused as refused:
         print("\n".join(map(displayed, refused.problems)), file=sys.stderr)
         sys.exit(2)

@@ -1,6 +1,7 @@
 """Charts to SVG or PNG. The only module that needs matplotlib loaded."""
 
 import io
+import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -76,4 +77,6 @@ def render_pool(count: int) -> Iterator[Renderer]:
 
 
 def _warm_up() -> None:
+    if hasattr(os, "nice"):
+        os.nice(5)  # the run needs the cores sooner than the figures do
     paint((IntervalChart((Line("0", 0, 0, 1, "0", bold=True),), "0"), "svg"))

@@ -13,8 +13,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
-from bs4.dammit import UnicodeDammit
-
 from cvreport import limits
 from cvreport.data.names import folded
 from cvreport.data.options import DatasetOptions
@@ -91,8 +89,10 @@ def file_format(path: Path) -> Literal["workbook", "parquet", "gzip", "text"]:
 
 def decode(data: bytes, encoding: str | None = None) -> tuple[str, str]:
     """The text and its encoding. A stated encoding must fit, or UnicodeError is raised."""
-    if encoding or not data:
+    if encoding or data.isascii():
         return data.decode(encoding or "utf-8"), encoding or "utf-8"
+    from bs4.dammit import UnicodeDammit
+
     # Latin-1 fits any bytes, so the library never asks whichever detector is installed.
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
     return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
