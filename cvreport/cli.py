@@ -139,7 +139,8 @@ def init(
         from cvreport.scaffold.starter import write_spec
 
         _imports_done()
-        written = write_spec(data, target, out, setting or [])
+        written, decisions = write_spec(data, target, out, setting or [])
+        print(*(f"- {displayed(each)}" for each in decisions), sep="\n")
     else:
         raise refusal("use `cvreport init DATA --target COL`, or `cvreport init --example churn`.")
     print(f"Wrote {written}. Read it, then run {code(f'cvreport build {written}')}.")

@@ -19,9 +19,11 @@ from cvreport.checks.finding import (
 from cvreport.checks.hidden_group import HIDDEN_GROUP
 from cvreport.checks.hidden_time import HIDDEN_TIME
 from cvreport.checks.missing_codes import MISSING_CODE
+from cvreport.checks.oversampling import OVERSAMPLED
 from cvreport.checks.probe import Probe
 from cvreport.checks.splits import RARE, SPLIT_CHECKS
 from cvreport.checks.target_leak import TARGET_LEAK
+from cvreport.checks.target_means import TARGET_MEAN
 from cvreport.data.identifiers import is_free_text, is_identifier
 from cvreport.data.table import Table
 from cvreport.evaluation import Evaluation
@@ -70,6 +72,8 @@ def _rare_classes(probe: Probe) -> Answer:
 TABLE_CHECKS = (
     MISSING_CODE,
     TARGET_LEAK,
+    TARGET_MEAN,
+    OVERSAMPLED,
     HIDDEN_GROUP,
     HIDDEN_TIME,
     Check("id-column", "No ID column is a feature", _id_columns),

@@ -27,11 +27,12 @@ _WORSE, _WORSE_WHEN_NAMED, _WORSE_WHEN_BLIND = 1.4, 1.1, 2.0
 _LEAST_SHARE = 0.05  # of the target's variance; a column with less cannot cost that much
 _MOST_PROBES = 4
 _MANY_VALUES = 30
-_ENTITY = re.compile(
-    r"subj|patient|person|participant|customer|client|user|account|household|family|student|"
-    r"school|firm|company|country|store|site|device|player|speaker|individual|animal|cluster",
-    re.I,
+_ENTITY = (
+    r"(subj|subject|patient|person|participant|customer|client|user|account|household|family|"
+    r"student|school|firm|company|country|store|site|device|player|speaker|individual|animal|"
+    r"cluster) ?(id|no|nr|num|number|name|code)?"
 )
+_AMOUNT = {"at", "in", "of", "per", "since", "to", "with", "n", "num"}  # as in `years_at_company`
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,13 @@ class _Candidate:
     share: float
 
 
-def named_like_entity(name: str) -> bool:
-    return named_like_id(name) or bool(_ENTITY.search(name))
+def named_like_entity(name: str, column: pd.Series) -> bool:
+    """By whole words. Numbers must end on the word, since `household_income` is an amount."""
+    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+    if is_text(column):
+        return named_like_id(name) or bool(re.search(rf"\b{_ENTITY}s?\b", " ".join(words)))
+    ends_on_it = re.search(rf"\b{_ENTITY}$", " ".join(words))
+    return named_like_id(name) or bool(ends_on_it and _AMOUNT.isdisjoint(words[:-1]))
 
 
 def _run(probe: Probe) -> Answer:
@@ -89,7 +95,7 @@ def _candidates(probe: Probe) -> list[_Candidate]:
     for name, column in table.frame.items():
         if name in (table.target, table.group, table.time, table.weight) or named_like_time(name):
             continue
-        is_entity = named_like_entity(name)
+        is_entity = named_like_entity(name, column)
         if not (is_text(column) or (is_whole(column) and (is_entity or not table.ordered))):
             continue
         units, values = pd.factorize(column, sort=True)
@@ -173,4 +179,6 @@ def _try(probe: Probe, candidate: _Candidate) -> Finding | None:
     )
 
 
-HIDDEN_GROUP = Check("hidden-group", "No undeclared groups flatter the score", _run)
+HIDDEN_GROUP = Check(
+    "hidden-group", "No column that was tried as a group flatters a probe model", _run
+)

@@ -136,4 +136,6 @@ def _try(probe: Probe, name: str | None) -> Finding | None:
     )
 
 
-HIDDEN_TIME = Check("hidden-time", "No undeclared time order flatters the score", _run)
+HIDDEN_TIME = Check(
+    "hidden-time", "No date or file order that was tried flatters a probe model", _run
+)

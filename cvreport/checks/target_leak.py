@@ -154,4 +154,6 @@ def _finding(level: Level, seen: str, columns: list[str]) -> Finding:
     return Finding(level, seen, remedy, tuple(columns), "flatters", {"exclude": columns})
 
 
-TARGET_LEAK = Check("target-leak", "No feature gives the target away", _run)
+TARGET_LEAK = Check(
+    "target-leak", "No feature alone, and no weighted sum of them, all but equals the target", _run
+)

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from cvreport.data.options import DatasetOptions
 from cvreport.data.table import Table
 from cvreport.errors import refusal
-from cvreport.words import one_line, yaml_word
+from cvreport.words import code, one_line, yaml_word
 
 _SMALL, _LARGE = 300, 50_000
 LIST_KEYS = ("missing", "exclude", "categorical", "features", "columns")
@@ -20,6 +20,7 @@ class Draft:
         self.dataset = dataset
         self.reasons: dict[str, list[str]] = {}
         self.offers: list[str] = []
+        self.decisions: list[str] = []  # for the terminal
 
     def options(self) -> DatasetOptions:
         try:
@@ -30,6 +31,23 @@ class Draft:
     def propose(self, key: str, column: str, reason: str) -> None:
         self.dataset[key] = [*self.dataset.get(key, []), column] if key in LIST_KEYS else column
         self.reasons.setdefault(key, []).append(reason)
+        self.decisions.append(f"{code(f'{key}: {yaml_word(column)}')}. {reason}")
+
+    def summary(self, table: Table) -> list[str]:
+        """Each decision, and each column that no model will see."""
+        about = f", with {code(table.positive_class)} as the positive class" * (
+            table.positive is not None
+        )
+        offers = (
+            f"Not set: {code(key)}, {why}."
+            for key, _, why in (o.rpartition("  # ") for o in self.offers)
+        )
+        return [
+            f"The task is {table.task}{about}.",
+            *self.decisions,
+            *table.provenance.notes,
+            *offers,
+        ]
 
     def text(self, table: Table) -> str:
         self.dataset |= {"target": table.target, "task": table.task}

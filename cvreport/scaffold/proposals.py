@@ -55,14 +55,15 @@ def propose_roles(draft: Draft) -> Table:
     if dates and not table.time:
         draft.offers.append(f"time: {yaml_word(dates[0])}  # if the model will predict the future")
     if not table.group and (
-        ids := [n for n in table.features if named_like_entity(n) and _repeats(table.frame[n])]
+        ids := [n for n in table.features if _is_like_a_group(n, table.frame[n])]
     ):
         draft.offers.append(f"group: {yaml_word(ids[0])}  # if the model will meet new ones")
     return table
 
 
-def _repeats(column: pd.Series) -> bool:
-    return (is_text(column) or is_whole(column)) and 10 <= column.nunique() <= len(column) / 2
+def _is_like_a_group(name: str, column: pd.Series) -> bool:
+    repeats = (is_text(column) or is_whole(column)) and 10 <= column.nunique() <= len(column) / 2
+    return repeats and named_like_entity(name, column)
 
 
 def _is_a_plain_series(finding: Finding, table: Table) -> bool:

@@ -13,7 +13,10 @@ from cvreport.scaffold.proposals import propose_roles
 from cvreport.spec.document import Document
 
 
-def write_spec(data: Path, target: str, out: Path | None, settings: Sequence[str]) -> Path:
+def write_spec(
+    data: Path, target: str, out: Path | None, settings: Sequence[str]
+) -> tuple[Path, list[str]]:
+    """The file, and what was decided in it."""
     out = out or Path(data.name.removesuffix(".gz")).with_suffix(".yaml")
     refuse_existing(out)
     draft = Draft({"path": str(data), "target": target, **_parsed(settings)})
@@ -23,7 +26,7 @@ def write_spec(data: Path, target: str, out: Path | None, settings: Sequence[str
         raise Refused(*(_for_the_command_line(each, data) for each in refused.problems)) from None
     draft.dataset["path"] = Path(os.path.relpath(data.resolve(), out.resolve().parent)).as_posix()
     write_new({out: draft.text(table).encode()})
-    return out
+    return out, draft.summary(table)
 
 
 def _parsed(settings: Sequence[str]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from cvreport.scaffold.starter import write_spec
 
 def proposed(table, target, *settings):
     table.to_csv("table.csv", index=False)
-    path = write_spec(Path("table.csv"), target, Path("specs/made.yaml"), settings)
+    path, _ = write_spec(Path("table.csv"), target, Path("specs/made.yaml"), settings)
     spec = yaml.safe_load(path.read_text("utf-8"))
     assert cvreport.run(path).ok
     return spec["dataset"]
@@ -57,7 +57,7 @@ def test_one_ragged_line_is_refused_unless_the_spec_skips_it():
     lines = mixed_table().to_csv(index=False).splitlines()
     lines[50] = lines[50].partition(",")[2]
     Path("table.csv").write_text("\n".join(lines))
-    path = write_spec(Path("table.csv"), "y", None, [])
+    path, _ = write_spec(Path("table.csv"), "y", None, [])
     dataset = cvreport.run(path).to_dict()["dataset"]
     assert dataset["rows"] == 119 and "(line 51)" in dataset["notes"][0]
     path.write_text(path.read_text().replace("ragged: skip", ""))
@@ -78,3 +78,14 @@ def test_init_takes_missing_by_column_as_the_refusal_advises():
     assert "{count: [red]}" in cli("init", "data.csv", "--target", "y", expect=2).stderr
     cli("init", "data.csv", "--target", "y", "--set", "missing={count: [red]}")
     assert "1 in `count`" in cli("check", "data.yaml").stdout
+
+
+def test_it_prints_each_decision_and_each_column_that_it_leaves_out():
+    table = mixed_table().assign(row_id=np.arange(120), years_at_company=np.arange(120) % 25)
+    notes = [f"called back on day {n}" for n in range(120)]
+    table.assign(refund=table["y"] == "yes", note=notes).to_csv("data.csv", index=False)
+    printed = cli("init", "data.csv", "--target", "y").stdout
+    assert all(
+        text in printed for text in ("exclude: refund", "exclude: row_id", "`note`", "`yes`")
+    )
+    assert "years_at_company" not in printed + Path("data.yaml").read_text("utf-8")

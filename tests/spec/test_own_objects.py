@@ -147,7 +147,7 @@ def test_predictions_reproduce_the_published_scores_of_two_class_example():
         "Every fit finished",
         "5-fold",
         "cvreport fit",
-        "gives the target away",
+        "all but equals the target",
     ):
         assert claim not in text
 

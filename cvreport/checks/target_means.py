@@ -1,0 +1,77 @@
+"""Columns that hold the target's mean by category, taken over the whole table."""
+
+import numpy as np
+
+from cvreport.arrays import Floats
+from cvreport.checks.finding import Answer, Check, CouldNotCheck, Finding, accept_line
+from cvreport.checks.probe import Probe
+from cvreport.words import code, percent, yaml_word
+
+_FEWEST_VALUES = 5
+_MATCHING = 0.95  # of the rows
+_MATERIAL = (
+    0.02  # of each mean that its own row makes up; a model hides about twice that of its loss
+)
+_LARGEST_CATEGORY = 50  # past which a row's part in the mean is not material
+
+
+def _run(probe: Probe) -> Answer:
+    if probe.obstacle:
+        return CouldNotCheck(probe.obstacle)
+    table, sample, found = probe.table, probe.sample(), []
+    targets = [(table.y == label) * 1.0 for label in range(len(table.classes))] or [table.y]
+    bounds = [(y.min(), y.max(), y.mean(), 5 * y.std() / len(sample) ** 0.5) for y in targets]
+    for name in probe.numeric_features:
+        some = probe.values(name, sample)
+        if np.isnan(some).mean() > 1 - _MATCHING:
+            continue
+        low, high, centre = np.nanmin(some), np.nanmax(some), np.nanmean(some)
+        # Only a column with the target's own range and mean is worth a pass over all rows.
+        parts = (
+            _own_part(probe.values(name, np.arange(len(table))), y, bool(table.classes))
+            for y, (least, most, mean, noise) in zip(targets, bounds, strict=True)
+            if least <= low < high <= most and abs(centre - mean) < noise
+        )
+        if (part := max(parts, default=0)) > _MATERIAL:
+            seen = (
+                f"{code(name)} is the mean of {code(table.target)} by some category, taken over "
+                f"the whole table. A row's own outcome makes up about {percent(part)} of its value."
+            )
+            remedy = (
+                f"Add {code(f'exclude: [{yaml_word(name)}]')} under `dataset`, and let a model "
+                "learn from the category itself. If these are means of other rows, add "
+                f"{accept_line('target-mean', name)}."
+            )
+            found.append(
+                Finding("critical", seen, remedy, (name,), "flatters", {"exclude": [name]})
+            )
+    return found
+
+
+def _own_part(column: Floats, y: Floats, is_share: bool) -> float:
+    """A row's mean weight in its own value, or 0 if the values are no means of the target."""
+    known = ~np.isnan(column)
+    values, places, sizes = np.unique(column[known], return_inverse=True, return_counts=True)
+    means, spread = (
+        np.bincount(places, y[known]) / sizes,
+        np.bincount(places, y[known] ** 2) / sizes,
+    )
+    decimals = next((d for d in range(6) if np.allclose(values.round(d), values, 0, 1e-9)), 6)
+    # Coarse rounding would let any well-calibrated score pass for a mean.
+    rounding = min(0.51 * 10.0**-decimals, 0.02 * y.std()) + 1e-6 * np.abs(values)
+    matches = np.abs(means - values) <= rounding
+    is_mixed = spread - means**2 > 1e-9 * y.var()
+    if (matches & is_mixed).sum() < _FEWEST_VALUES or sizes[
+        matches
+    ].sum() < _MATCHING * sizes.sum():
+        return 0.0
+    if not is_share:
+        return float(len(values) / sizes.sum())
+    # Many small categories share a value such as 1/3, so its denominator tells their size.
+    tried = np.arange(2, _LARGEST_CATEGORY + 1)
+    fits = np.abs((means[:, None] * tried).round() - means[:, None] * tried) < 1e-9
+    smallest = np.where(fits.any(1), tried[fits.argmax(1)], sizes)
+    return float(np.average(1 / smallest[is_mixed], weights=sizes[is_mixed]))
+
+
+TARGET_MEAN = Check("target-mean", "No feature is the target's mean in small categories", _run)
