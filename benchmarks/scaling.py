@@ -1,6 +1,7 @@
 """Every other feature at usual size and at ten times each dimension: `scaling.py [SHAPE...]`."""
 
 import contextlib
+import gc
 import os
 import subprocess
 import sys
@@ -49,6 +50,7 @@ def time_features(rows, columns, classes, splits):
     seconds, runtime = {}, Runtime(cache=False)
 
     def timed(name, work, *arguments, **options):
+        gc.collect()  # or a sweep of earlier garbage lands on whichever step comes next
         start = time.perf_counter()
         answer = work(*arguments, **options)
         seconds[name] = time.perf_counter() - start
