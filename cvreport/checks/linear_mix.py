@@ -1,6 +1,8 @@
 """Targets that are a weighted sum, a product or a ratio of a few features."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -8,8 +10,18 @@ from cvreport.arrays import Floats, Ints
 from cvreport.checks.probe import FEWEST_ROWS, Probe
 from cvreport.words import code, names
 
-_LIMIT = 0.001  # of the variance
-_TRUSTED = 0.97  # of the rows; a few mistyped ones must not hide the leak
+
+@dataclass(frozen=True)
+class _Closeness:
+    limit: float  # of the variance
+    trusted: float  # of the rows
+    words: str
+
+
+_CLOSENESSES = (
+    _Closeness(0.001, 0.97, "almost exactly"),  # a few mistyped rows must not hide the leak
+    _Closeness(1e-6, 0.6, "exactly in most rows"),  # as when a total has a part with no column
+)
 _MOST_COLUMNS = 300
 
 
@@ -21,19 +33,23 @@ def find_mix(
     columns = {name: values for name, values in columns.items() if np.isnan(values).mean() < 0.2}
     y = probe.table.y[rows].astype(float)
     forms = {"weighted sum": (columns, y)}
-    if y.min() > 0 and not probe.table.classes:
-        logs = {name: np.log(each) for name, each in columns.items() if np.nanmin(each) > 0}
-        forms["product or ratio"] = (logs, np.log(y))
-    for form, (terms, target) in forms.items():
-        if used := _terms_of(terms, target, _LIMIT * predictability):
-            seen = (
-                f"A {form} of {names(used)} reproduces {code(probe.table.target)} almost exactly."
-            )
+    if y.min() >= 0 and not probe.table.classes and (above := y > 0).mean() > 0.2:
+        logs = {
+            n: np.log(each[above]) for n, each in columns.items() if not (each[above] <= 0).any()
+        }
+        forms["product or ratio"] = (logs, np.log(y[above]))
+    # Where many rows share one target, a constant is already exact for them.
+    closenesses = _CLOSENESSES[
+        : 1 if np.unique(y, return_counts=True)[1].max() > 0.3 * len(y) else 2
+    ]
+    for close, (form, (terms, target)) in product(closenesses, forms.items()):
+        if used := _terms_of(terms, target, replace(close, limit=close.limit * predictability)):
+            seen = f"A {form} of {names(used)} reproduces {code(probe.table.target)} {close.words}."
             return seen, used
     return None
 
 
-def _terms_of(columns: dict[str, Floats], y: Floats, limit: float) -> list[str]:
+def _terms_of(columns: dict[str, Floats], y: Floats, close: _Closeness) -> list[str]:
     if not 2 <= len(columns) <= _MOST_COLUMNS:
         return []
     matrix = np.column_stack(list(columns.values()))
@@ -42,12 +58,12 @@ def _terms_of(columns: dict[str, Floats], y: Floats, limit: float) -> list[str]:
     if len(y) < max(FEWEST_ROWS, 4 * len(columns)):
         return []
     matrix = (matrix - matrix.mean(0)) / np.where(np.ptp(matrix, axis=0) > 0, matrix.std(0), 1)
-    if not _reproduces(matrix, y, limit):
+    if not _reproduces(matrix, y, close):
         return []
     # Many sets of columns may do. Add the most helpful until they suffice, then drop the idle.
     chosen: list[int] = []
     rest, left = matrix, y - y.mean()
-    while len(chosen) < len(columns) and not _reproduces(matrix[:, chosen], y, limit):
+    while len(chosen) < len(columns) and not _reproduces(matrix[:, chosen], y, close):
         helps = (left @ rest) ** 2 / ((rest**2).sum(0) + 1e-9)
         helps[chosen] = -1
         chosen.append(int(helps.argmax()))
@@ -57,29 +73,29 @@ def _terms_of(columns: dict[str, Floats], y: Floats, limit: float) -> list[str]:
             left - direction * (direction @ left),
         )
     for column in chosen[:30]:
-        if _reproduces(matrix[:, [each for each in chosen if each != column]], y, limit):
+        if _reproduces(matrix[:, [each for each in chosen if each != column]], y, close):
             chosen.remove(column)
     return [list(columns)[column] for column in sorted(chosen)]
 
 
-def _reproduces(matrix: Floats, y: Floats, limit: float) -> bool:
+def _reproduces(matrix: Floats, y: Floats, close: _Closeness) -> bool:
     """Fitted on every other row, and judged on the rest."""
     matrix = np.column_stack([np.ones(len(y)), matrix])
     misses = np.empty(len(y))
     for first in (0, 1):
-        weights = _robust_weights(matrix[first::2], y[first::2])
+        weights = _robust_weights(matrix[first::2], y[first::2], close.trusted)
         misses[1 - first :: 2] = (matrix[1 - first :: 2] @ weights - y[1 - first :: 2]) ** 2
-    kept = np.argsort(misses)[: int(_TRUSTED * len(y))]
+    kept, limit = np.argsort(misses)[: int(close.trusted * len(y))], close.limit
     # The medians guard against one huge value that any mix would seem to explain.
     typical = np.median((y - np.median(y)) ** 2) or np.median((y - y.mean()) ** 2)
     is_close = misses[kept].mean() <= limit * y[kept].var() and np.median(misses) <= limit * typical
     return bool(is_close and np.ptp(y[kept]) > 0)
 
 
-def _robust_weights(matrix: Floats, y: Floats) -> Floats:
+def _robust_weights(matrix: Floats, y: Floats, trusted: float) -> Floats:
     kept = np.arange(len(y))
-    for _ in range(3):
+    for _ in range(3 if trusted > 0.9 else 8):
         known = matrix[kept]
         weights: Floats = np.linalg.lstsq(known.T @ known, known.T @ y[kept], rcond=1e-12)[0]
-        kept = np.argsort(np.abs(matrix @ weights - y))[: int(_TRUSTED * len(y))]
+        kept = np.argsort(np.abs(matrix @ weights - y))[: int(trusted * len(y))]
     return weights

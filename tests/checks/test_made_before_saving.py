@@ -62,3 +62,14 @@ def test_means_of_large_categories_and_true_probabilities_are_let_through():
 )
 def test_numbers_are_named_like_a_group_only_by_their_last_whole_word(name, is_entity):
     assert named_like_entity(name, pd.Series([1.0, 2.0])) == is_entity
+
+
+def test_a_total_with_an_unlisted_part_and_a_ratio_with_zeros_are_not_quoted():
+    table = noise().assign(
+        y=lambda t: (t.pop("x0") + 1).clip(lower=0), base=lambda t: np.exp(t["x1"])
+    )
+    assert not findings(run(table, "ridge"), "target-leak")
+    total = table["y"] + table["base"] + (np.arange(500) % 5 == 0) * np.exp(table["x3"])
+    for leak in (total, table["y"] / table["base"]):
+        [found] = findings(run(table.assign(leak=leak), "ridge"), "target-leak", "critical")
+        assert {"leak", "base"} <= set(found["columns"])
