@@ -39,7 +39,7 @@ def main(folder, count=40, seed=0):
         with contextlib.chdir(place):
             try:
                 result = cvreport.run(
-                    write_spec(Path("data.csv"), str(target), None, []), cache=False
+                    write_spec(Path("data.csv"), str(target), None, [])[0], cache=False
                 )
                 result.save("report")
                 codes = [f["code"] for f in result.to_dict()["findings"] if f["level"] != "info"]

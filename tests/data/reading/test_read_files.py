@@ -190,7 +190,7 @@ def test_columns_must_name_every_field(read, columns):
 
 def test_init_takes_columns(tmp_path):
     (tmp_path / "t.csv").write_text(BODY)
-    spec = write_spec(tmp_path / "t.csv", "y", None, ["columns=day,city,x,calls,y"])
+    spec, _ = write_spec(tmp_path / "t.csv", "y", None, ["columns=day,city,x,calls,y"])
     assert load_spec(spec).spec.dataset.columns == list(TABLE)
 
 
