@@ -26,7 +26,7 @@ def failure_of(error: BaseException) -> Failure:
     if isinstance(error, FitError):
         return Failure(str(error))
     frames = [
-        (frame.f_globals.get("__name__", ""), frame.f_code.co_filename, line)
+        (frame.f_globals.get("__name__", ""), frame.f_globals.get("__file__") or "", line)
         for frame, line in traceback.walk_tb(error.__traceback__)
     ]
     own = [f for f in frames if not f[0].startswith("cvreport.") and not is_installed(f[0])]
@@ -42,6 +42,8 @@ def failure_of_warning(warning: WarningMessage) -> Failure:
 def _failure(error: BaseException, file: str, line: int) -> Failure:
     whole = f"{type(error).__name__} {error}"[:2000]
     cause = next((name for name, sign in _SIGNS.items() if re.search(sign, whole, re.I)), None)
-    summary = f"`{type(error).__name__}` in `{PurePath(file).name}`, line {line}"
+    # Code that was sent to a worker, or typed in a notebook, has no file of its own.
+    place = f"`{PurePath(file).name}`" if file and not file.startswith("<") else "your own code"
+    summary = f"`{type(error).__name__}` in {place}, line {line}"
     text = " ".join(str(error).split())[:300] if isinstance(error, Warning) else described(error)
     return Failure(summary, cause or "", text)
