@@ -158,7 +158,9 @@ def test_only_the_terminal_gets_the_text_of_an_error_or_a_warning():
     assert not [path for path, data in snapshot("reports").items() if b"secretive" in data.lower()]
     failed, text, *_ = (each["message"] for each in saved_results()["findings"])
     assert "`ValueError` in `loud.py`, line 4" in failed and "preprocess: true" in text
-    assert "`UserWarning` in `loud.py`, line 6" in str(saved_results()["findings"])
+    # A spawned worker gets the code without its file name, and a warning has no other place.
+    place = "your own code" if os.environ.get("CVREPORT_START_METHOD") else "`loud.py`"
+    assert f"`UserWarning` in {place}, line 6" in str(saved_results()["findings"])
     assert "not-converged" not in [each["code"] for each in saved_results()["findings"]]
 
 
