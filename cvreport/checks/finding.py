@@ -7,6 +7,7 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 from cvreport.data.names import folded
 from cvreport.words import code as quoted
+from cvreport.words import yaml_word
 
 Level = Literal["critical", "warning", "info"]
 LEVELS: tuple[Level, ...] = ("critical", "warning", "info")
@@ -108,6 +109,10 @@ def _weighed(finding: Finding, accept: Sequence[str]) -> Finding:
 def worst_first(checked: Sequence[Checked]) -> tuple[Finding, ...]:
     findings = (finding for check in checked for finding in check.findings)
     return tuple(sorted(findings, key=lambda finding: LEVELS.index(finding.level)))
+
+
+def exclude_line(*columns: str) -> str:
+    return quoted(f"exclude: [{', '.join(map(yaml_word, columns))}]")
 
 
 def accept_line(code: str, *columns: str) -> str:

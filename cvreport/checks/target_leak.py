@@ -11,13 +11,14 @@ from cvreport.checks.finding import (
     Level,
     accept_line,
     by_acceptance,
+    exclude_line,
     is_accepted,
 )
 from cvreport.checks.hidden_time import time_columns
 from cvreport.checks.linear_mix import find_mix
 from cvreport.checks.probe import FEWEST_ROWS, Probe
 from cvreport.data.table import is_text, renumbered
-from cvreport.words import code, yaml_word
+from cvreport.words import code
 
 # Shares of the naive error that one column leaves: a leak, a warning, and a leak if it towers.
 _LIMITS = {"classification": (0.02, 0.05, 0.15), "regression": (0.002, 0.012, 0.03)}
@@ -146,7 +147,7 @@ def _error_alone(probe: Probe, name: str, rows: Ints, y: Floats, folds: Folds) -
 
 def _finding(level: Level, seen: str, columns: list[str]) -> Finding:
     they = "it is" if len(columns) == 1 else "they are"
-    line = code(f"exclude: [{', '.join(map(yaml_word, columns))}]")
+    line = exclude_line(*columns)
     remedy = (
         f"If {they} only known after the outcome, the score is not real: add {line} under "
         f"`dataset`. If {they} known before, add {accept_line('target-leak', *columns)}."

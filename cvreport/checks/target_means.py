@@ -3,9 +3,9 @@
 import numpy as np
 
 from cvreport.arrays import Floats
-from cvreport.checks.finding import Answer, Check, CouldNotCheck, Finding, accept_line
+from cvreport.checks.finding import Answer, Check, CouldNotCheck, Finding, accept_line, exclude_line
 from cvreport.checks.probe import Probe
-from cvreport.words import code, percent, yaml_word
+from cvreport.words import code, percent
 
 _FEWEST_VALUES = 5
 _MATCHING = 0.95  # of the rows
@@ -19,7 +19,7 @@ def _run(probe: Probe) -> Answer:
     if probe.obstacle:
         return CouldNotCheck(probe.obstacle)
     table, sample, found = probe.table, probe.sample(), []
-    targets = [(table.y == label) * 1.0 for label in range(len(table.classes))] or [table.y]
+    targets = [table.y == label for label in range(len(table.classes))] or [table.y]
     bounds = [(y.min(), y.max(), y.mean(), 5 * y.std() / len(sample) ** 0.5) for y in targets]
     for name in probe.numeric_features:
         some = probe.values(name, sample)
@@ -28,7 +28,7 @@ def _run(probe: Probe) -> Answer:
         low, high, centre = np.nanmin(some), np.nanmax(some), np.nanmean(some)
         # Only a column with the target's own range and mean is worth a pass over all rows.
         parts = (
-            _own_part(probe.values(name, np.arange(len(table))), y, bool(table.classes))
+            _own_part(probe.values(name, np.arange(len(table))), 1.0 * y, bool(table.classes))
             for y, (least, most, mean, noise) in zip(targets, bounds, strict=True)
             if least <= low < high <= most and abs(centre - mean) < noise
         )
@@ -38,7 +38,7 @@ def _run(probe: Probe) -> Answer:
                 f"the whole table. A row's own outcome makes up about {percent(part)} of its value."
             )
             remedy = (
-                f"Add {code(f'exclude: [{yaml_word(name)}]')} under `dataset`, and let a model "
+                f"Add {exclude_line(name)} under `dataset`, and let a model "
                 "learn from the category itself. If these are means of other rows, add "
                 f"{accept_line('target-mean', name)}."
             )

@@ -19,7 +19,7 @@ class Draft:
     def __init__(self, dataset: dict[str, Any]) -> None:
         self.dataset = dataset
         self.reasons: dict[str, list[str]] = {}
-        self.offers: list[str] = []
+        self.offers: list[tuple[str, str]] = []  # a line to add, and when
         self.decisions: list[str] = []  # for the terminal
 
     def options(self) -> DatasetOptions:
@@ -38,15 +38,11 @@ class Draft:
         about = f", with {code(table.positive_class)} as the positive class" * (
             table.positive is not None
         )
-        offers = (
-            f"Not set: {code(key)}, {why}."
-            for key, _, why in (o.rpartition("  # ") for o in self.offers)
-        )
         return [
             f"The task is {table.task}{about}.",
             *self.decisions,
             *table.provenance.notes,
-            *offers,
+            *(f"Not set: {code(line)}, {when}." for line, when in self.offers),
         ]
 
     def text(self, table: Table) -> str:
@@ -61,7 +57,7 @@ class Draft:
                     one_line(reason), 96, initial_indent="  # ", subsequent_indent="  # "
                 )
             lines.append(f"  {key}: {_flow(self.dataset[key])}")
-        lines += [f"  # {offer}" for offer in self.offers]
+        lines += [f"  # {line}  # {when}" for line, when in self.offers]
         lines += ["models:  # the baseline is always added", *(f"  - {m}" for m in _models(table))]
         lines += ["strategies:", *(f"  - {strategy}" for strategy in _strategies(table))]
         return "\n".join([*lines, "# new_rows: 500  # the size of the client's test", ""])

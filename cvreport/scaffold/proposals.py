@@ -53,11 +53,13 @@ def propose_roles(draft: Draft) -> Table:
         sheet = _read(draft) if "missing" in settled.fix else sheet
         table = _with_task(sheet, draft)
     if dates and not table.time:
-        draft.offers.append(f"time: {yaml_word(dates[0])}  # if the model will predict the future")
+        draft.offers.append(
+            (f"time: {yaml_word(dates[0])}", "if the model will predict the future")
+        )
     if not table.group and (
         ids := [n for n in table.features if _is_like_a_group(n, table.frame[n])]
     ):
-        draft.offers.append(f"group: {yaml_word(ids[0])}  # if the model will meet new ones")
+        draft.offers.append((f"group: {yaml_word(ids[0])}", "if the model will meet new ones"))
     return table
 
 

@@ -127,9 +127,7 @@ def _table(
     table = assign_roles(
         sheet, spec.dataset, task_hint(models, objects, known), spec.reserved_columns
     )
-    if not arrays:
-        return table
-    if not table.classes:
+    if not (arrays and table.classes):
         return table
     target = arrays.target[table.provenance.lines - 1]
     labels = target[np.unique(table.y, return_index=True)[1]]
