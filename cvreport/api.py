@@ -8,16 +8,21 @@ from pathlib import Path
 from typing import Any
 
 from cvreport.analyses.catalog import extra_splits
+from cvreport.checks.audit import Audit
+from cvreport.checks.copies import settle_copies
+from cvreport.checks.suspicions import settled
 from cvreport.fitting.dispatch import Runtime
 from cvreport.fitting.display import listener_for_python
-from cvreport.fitting.engine import fit_all
+from cvreport.fitting.engine import FitCount, fit_all
 from cvreport.fitting.fingerprints import versions
+from cvreport.fitting.retest import retest
 from cvreport.report.origin import Origin
 from cvreport.result import Result
 from cvreport.spec.arguments import from_arguments
 from cvreport.spec.loader import SpecInput, load_spec
 from cvreport.spec.plan import Plan, planned
 from cvreport.spec.text import spec_text
+from cvreport.stats.scores import Scores, score
 from cvreport.verdict.against import read_earlier
 from cvreport.verdict.assessment import assess
 
@@ -134,14 +139,21 @@ def run(
 
 
 def carry_out(
-    plan: Plan, runtime: Runtime, against: str | os.PathLike[str] | None = None
+    plan: Plan,
+    runtime: Runtime,
+    against: str | os.PathLike[str] | None = None,
+    model: str | None = None,
 ) -> Result:
+    """Suspicions are settled with the named model, or else with the leading one."""
     started, clock, source = datetime.now(UTC), time.perf_counter(), plan.source
     earlier = read_earlier(Path(against)) if against else None
     for finding in plan.audit.early_findings:
         runtime.listener.notice(finding.observation)
     evaluation, fits = fit_all(plan.design, plan.learners, extra_splits(plan.design), runtime)
-    assessment = assess(evaluation, plan.audit, source.spec.gates, source.spec.new_rows, earlier)
+    evaluation, audit = settle_copies(evaluation, plan.audit)
+    scores = score(evaluation)
+    audit, counts = _settle_suspicions(plan, scores, audit, model, runtime)
+    assessment = assess(scores, audit, source.spec.gates, source.spec.new_rows, earlier)
     origin = Origin(
         title=source.spec.title,
         command=f"cvreport build {shlex.quote(source.path.name)}" if source.path else "",
@@ -150,10 +162,28 @@ def carry_out(
         versions=versions(plan.learners),
         started=started,
         seconds=time.perf_counter() - clock,
-        fits=fits.total,
-        cached_fits=fits.cached,
+        fits=sum(each.total for each in (fits, *counts)),
+        cached_fits=sum(each.cached for each in (fits, *counts)),
     )
     result = Result(assessment, origin)
     if any("." in metric.name for metric in evaluation.metrics):
         _ = result.report  # now, while an own scorer can still import the modules beside it
     return result
+
+
+def _settle_suspicions(
+    plan: Plan, scores: Scores, audit: Audit, model: str | None, runtime: Runtime
+) -> tuple[Audit, list[FitCount]]:
+    fitted = [each.model for each in scores.ranked_fitted if not each.info.guess]
+    name, counts = model if model in fitted else next(iter(fitted), None), []
+    for finding in audit.open_suspicions if name else ():
+        harder = finding.suspicion
+        assert name and harder
+        learner = next(each for each in plan.learners if each.name == name)
+        splits = harder.splits or scores.quoted.splits
+        held_out, fits = retest(
+            plan.design, learner, splits, harder.groups, harder.without, runtime
+        )
+        audit = audit.with_finding(finding, settled(finding, scores, name, held_out))
+        counts.append(fits)
+    return audit, counts

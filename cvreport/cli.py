@@ -172,7 +172,7 @@ def fit(
     _imports_done()
     with planned(source) as plan:
         check_request(plan, model, out)
-        result = carry_out(plan, Runtime(jobs, not no_cache, listener=listener()))
+        result = carry_out(plan, Runtime(jobs, not no_cache, listener=listener()), model=model)
         verdict, gates = final_verdict(plan, result.assessment, model)
         assert verdict.model
         save_final_model(plan, result.assessment.scores, verdict.model, out, jobs)

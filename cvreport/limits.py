@@ -13,4 +13,5 @@ NEW_ROWS = 1_000_000_000
 REFITS = 100_000
 SCORER_SPLITS = 20_000  # a scikit-learn scorer is called once for each split
 CLASSES = 200
+ALIKE_ROWS = 100_000  # each is compared with every other
 ENCODED_CELLS = 1_000_000_000

@@ -29,6 +29,8 @@ def plan_text(plan: Plan) -> str:
         remarks += [f"{leak} leak" for leak in resampling.leaks]
         lines.append(f"  {code(resampling.name)}: {', '.join(remarks)}")
     passed = f"{count(sum(check.passed for check in plan.audit.checked), 'check')} passed."
+    if plan.audit.open_suspicions:
+        passed += " `build` settles the rest with your own leading model."
     found = as_text(map(callout, plan.audit.findings)) + "\n" if plan.audit.findings else ""
     return "\n".join(map(displayed, lines)) + f"\n\n{found}{passed}"
 

@@ -7,6 +7,7 @@ import difflib
 import json
 import re
 from collections.abc import Iterable
+from typing import Any
 
 CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
@@ -76,6 +77,15 @@ def yaml_word(text: str) -> str:
     """A name as it must be typed in a spec."""
     is_plain = re.fullmatch(r"\w([\w.()/ -]*[\w.)])?", text) and text != "null"
     return text if is_plain else escape_direction(json.dumps(text, ensure_ascii=False))
+
+
+def yaml_flow(value: Any) -> str:
+    if isinstance(value, dict):
+        pairs = (f"{yaml_word(key)}: {yaml_flow(each)}" for key, each in value.items())
+        return f"{{{', '.join(pairs)}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(yaml_flow, value))}]"
+    return str(value).lower() if isinstance(value, bool) else yaml_word(value)
 
 
 def closest(typed: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:

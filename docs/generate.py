@@ -107,6 +107,7 @@ def spec_reference():
         "Table, cells": limits.TABLE_CELLS,
         "Table after encoding, cells": limits.ENCODED_CELLS,
         "Classes": limits.CLASSES,
+        "Rows under `group_alike`": limits.ALIKE_ROWS,
         "Combinations in a grid": limits.COMBINATIONS,
         "Splits of one strategy": limits.SPLITS,
         "Splits scored by a scikit-learn scorer": limits.SCORER_SPLITS,

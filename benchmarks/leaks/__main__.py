@@ -19,7 +19,7 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.model_selection import cross_val_score
 
 import cvreport
-from leaks.planting import KINDS, has_classes
+from leaks.planting import KINDS, disguised, has_classes
 
 HOST_ROWS = 600
 TREES = 30
@@ -54,13 +54,6 @@ def honest_score(planted, metric):
     options = {"cv": planted.honest_splits, "scoring": metric}
     with warnings.catch_warnings(action="ignore"):
         return np.nanmean(cross_val_score(model, features, planted.honest_table["y"], **options))
-
-
-def disguised(table, generator):
-    """With the columns shuffled, under names that say nothing."""
-    features = table[generator.permutation(table.columns.drop("y"))]
-    features = features.set_axis([f"v{n}" for n in range(features.shape[1])], axis=1)
-    return features.assign(y=table["y"].to_numpy())
 
 
 def alarms(results):
@@ -98,6 +91,12 @@ def try_clean(entry):
     return {**entry._asdict(), "stopped": stopped, "alarms": alarms(results)}
 
 
+def is_stopped_anyway(entry):
+    """A host that is blocked with nothing planted would make its leaks look caught."""
+    table = disguised(host(entry), np.random.default_rng(0))
+    return not build(table, "y")["verdict"]["quotable"]
+
+
 def planted_leaks(tables, kinds):
     jobs = []
     for entry in tables[tables["host"] != ""].itertuples():
@@ -112,6 +111,9 @@ def planted_leaks(tables, kinds):
     for kind, some in [*cases.groupby("kind", sort=False), ("All", cases)]:
         stopped = some.loc[some["flatters"], "stopped"]
         print(f"| {kind} | {len(some)} | {len(stopped)} | {stopped.sum()} ({stopped.mean():.0%}) |")
+    hosts = tables[tables["host"] != ""]
+    blocked = [entry.table for entry in hosts.itertuples() if is_stopped_anyway(entry)]
+    print(f"Of {len(hosts)} tables planted in, blocked with nothing planted: {blocked}")
 
 
 def clean_tables(tables):

@@ -23,6 +23,13 @@ def has_classes(table):
     return table["y"].nunique() == 2
 
 
+def disguised(table, generator):
+    """With the columns shuffled, under names that say nothing."""
+    features = table[generator.permutation(table.columns.drop("y"))]
+    features = features.set_axis([f"v{n}" for n in range(features.shape[1])], axis=1)
+    return features.assign(y=table["y"].to_numpy())
+
+
 def _with_columns(table, **columns):
     return Planted(table.assign(**columns), table)
 

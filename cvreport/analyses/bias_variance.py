@@ -28,9 +28,8 @@ from cvreport.stats.comparisons import Difference, paired
 from cvreport.stats.estimates import (
     ModelScores,
     in_squared_loss,
-    is_averaged,
     jackknife_of,
-    mean_of_known,
+    point_estimate,
 )
 from cvreport.stats.intervals import Jackknife
 from cvreport.stats.scores import Scores
@@ -104,7 +103,7 @@ def _extra_splits(design: Evaluation) -> dict[str, Splits]:
     if _obstacle(design):
         return {}
     usable = (each for each in design.resamplings if not each.leaks and not each.on_sorted_rows)
-    if listed := [each for each in usable if each.kind in ("folds", "repeated folds")]:
+    if listed := [each for each in usable if each.kind in ("folds", "repeated folds", "areas")]:
         splits = quoted_resampling(listed).splits
         most = min(5, len(splits) // splits.repeats)
     else:  # these folds cost whole fits too, and three keep within the budget
@@ -140,14 +139,10 @@ def _diagnose(scores: Scores, model: str) -> Diagnosis | None:
     splits, labelled = parts[0].splits, [each.labelled(scores.table) for each in parts]
     if any(each.errors for each in parts) or metric.is_total:
         return None
-    folds = [metric.each(each, splits.test.owners, len(splits)) for each in labelled]
-    whole, *halves = (
-        mean_of_known(own) if is_averaged(metric, own, splits) else metric.pooled(each)
-        for own, each in zip(folds, labelled, strict=True)
-    )
+    whole, *halves = (point_estimate(metric, each, splits) for each in labelled)
     if math.isnan(gain := metric.sign * (whole - sum(halves) / 2)):
         return None
-    clusters = clusters_of(splits.test.rows, scores.table, False, True, scores.seed)
+    clusters = clusters_of(splits.test.rows, scores.table, None, scores.seed)
     doubling = Difference(estimate=gain)
     match [jackknife_of(metric, each, clusters) for each in labelled]:
         case [Jackknife() as full, Jackknife() as first, Jackknife() as second]:

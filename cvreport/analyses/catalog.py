@@ -10,12 +10,14 @@ from cvreport.analyses import (
     folds,
     strategies,
     tuning,
+    unseen,
 )
 from cvreport.analyses.analysis import Analysis
 from cvreport.evaluation import Evaluation
 from cvreport.splits.splits import Splits
 
 ANALYSES: list[Analysis[Any]] = [
+    unseen.ANALYSIS,
     strategies.ANALYSIS,
     comparison.ANALYSIS,
     bias_variance.ANALYSIS,

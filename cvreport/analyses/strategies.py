@@ -34,6 +34,7 @@ _LEAKS = {
     "time": "trains on the future",
     "group": "tests on groups that it trained on",
     "twins": "tests on copies of its training rows",
+    "place": "tests on places next to its training rows",
 }
 
 

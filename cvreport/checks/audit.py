@@ -17,8 +17,10 @@ from cvreport.checks.finding import (
     worst_first,
 )
 from cvreport.checks.hidden_group import HIDDEN_GROUP
+from cvreport.checks.hidden_place import HIDDEN_PLACE
 from cvreport.checks.hidden_time import HIDDEN_TIME
 from cvreport.checks.missing_codes import MISSING_CODE
+from cvreport.checks.near_copies import NEAR_COPIES
 from cvreport.checks.oversampling import OVERSAMPLED
 from cvreport.checks.probe import Probe
 from cvreport.checks.splits import RARE, SPLIT_CHECKS
@@ -71,11 +73,13 @@ def _rare_classes(probe: Probe) -> Answer:
 
 TABLE_CHECKS = (
     MISSING_CODE,
-    TARGET_LEAK,
     TARGET_MEAN,
+    TARGET_LEAK,
     OVERSAMPLED,
     HIDDEN_GROUP,
+    HIDDEN_PLACE,
     HIDDEN_TIME,
+    NEAR_COPIES,
     Check("id-column", "No ID column is a feature", _id_columns),
     Check("rare-class", f"Every class has at least {RARE} rows", _rare_classes, early=True),
 )
@@ -102,6 +106,17 @@ class Audit:
     def is_critical(self) -> bool:
         return any(finding.level == "critical" for finding in self.findings)
 
+    @property
+    def open_suspicions(self) -> list[Finding]:
+        return [each for each in self.findings if each.suspicion and not each.accepted]
+
+    def with_finding(self, old: Finding, new: Finding) -> "Audit":
+        checked = (
+            replace(check, findings=tuple(new if each is old else each for each in check.findings))
+            for check in self.checked
+        )
+        return replace(self, checked=tuple(checked))
+
     def with_splits(self, design: Evaluation) -> "Audit":
         more = run_checks(SPLIT_CHECKS, design, self.accept) if design.saw_training else []
         return replace(self, checked=(*self.checked, *more))
@@ -114,6 +129,10 @@ def audit(
     duplicates = find_duplicates(Probe(table, tuple(features), seed))
     if not is_accepted(DUPLICATE_ROWS.code, (), accept):
         table = replace(table, duplicate_groups=duplicates.duplicate_groups)
-    checked = run_checks(TABLE_CHECKS, Probe(table, tuple(features), seed, accept), accept)
+    probe, checked = Probe(table, tuple(features), seed, accept), []
+    for check in TABLE_CHECKS:
+        checked += run_checks([check], probe, accept)
+        if any(each.suspicion and each.suspicion.splits for each in worst_first(checked)):
+            probe = replace(probe, has_structure=True)
     checked += run_checks([DUPLICATE_ROWS], duplicates, accept)
     return table, Audit(tuple(checked), duplicates, accept)

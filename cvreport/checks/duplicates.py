@@ -13,6 +13,7 @@ from cvreport.words import count, percent
 
 _LEAST_SHARE = 0.01
 _OVER_CHANCE = 5
+_LARGE_EXCESS = 0.15  # of the rows
 _FEWEST_COPIES = 10
 _MOST_COLUMNS_VARIED = 30
 MATERIAL_GAIN = 0.02  # of a model's loss
@@ -37,7 +38,7 @@ def find_duplicates(probe: Probe) -> Duplicates:
     names = [*probe.features, table.target, *filter(None, [table.time])]
     columns = (table.frame[name] for name in names)
     arrays = [(column.cat.codes if is_text(column) else column).to_numpy() for column in columns]
-    duplicate_groups = _identity(arrays)
+    duplicate_groups = _identity(sorted(arrays, key=lambda each: -len(pd.unique(each[:500]))))
     if duplicate_groups.max() == rows - 1:
         return Duplicates(rows)
     # Copies within a declared group stay together anyway.
@@ -49,7 +50,8 @@ def find_duplicates(probe: Probe) -> Duplicates:
         return Duplicates(rows)
     codes = [pd.factorize(array[counted], use_na_sentinel=False)[0] for array in arrays]
     chance = _by_chance(codes, probe.generator())
-    if copies < _OVER_CHANCE * (chance + 0.5):
+    is_large_excess = copies > 2 * chance and copies - chance > _LARGE_EXCESS * rows
+    if copies < _OVER_CHANCE * (chance + 0.5) and not is_large_excess:
         return Duplicates(rows)
     if table.ordered or duplicate_groups.max() < 4 or rows < FEWEST_ROWS:
         return Duplicates(rows, copies, chance)

@@ -5,9 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
+from cvreport.arrays import Ints
 from cvreport.data.names import folded
+from cvreport.records import Real, Record
+from cvreport.splits.splits import Splits
 from cvreport.words import code as quoted
-from cvreport.words import yaml_word
+from cvreport.words import listing, yaml_flow
 
 Level = Literal["critical", "warning", "info"]
 LEVELS: tuple[Level, ...] = ("critical", "warning", "info")
@@ -23,6 +26,26 @@ Effect = Literal[
 ]
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Suspicion:
+    """A harder test that the table may call for. The user's own model shows if it matters."""
+
+    evidence: str
+    as_listed: str  # each follows a score, as in "0.98 for values that it has seen"
+    cautious: str
+    splits: Splits | None = None  # by default those that are quoted
+    groups: Ints | None = None  # for tuning to respect
+    without: tuple[str, ...] = ()  # features
+
+
+class Retest(Record):
+    """The leading model's headline score, as listed and under the test that a finding implies."""
+
+    model: str
+    as_listed: Real
+    cautious: Real
+
+
 @dataclass(frozen=True)
 class Finding:
     level: Level
@@ -30,7 +53,9 @@ class Finding:
     remedy: str = ""
     columns: tuple[str, ...] = ()
     effect: Effect | None = None
-    fix: Mapping[str, Any] = field(default_factory=dict)  # the cautious answer, as `dataset` keys
+    fix: Mapping[str, Any] = field(default_factory=dict)  # the cautious answer, as keys of a spec
+    suspicion: Suspicion | None = None
+    retest: Retest | None = None
     code: str = ""  # the check fills this in
     accepted: bool = False
 
@@ -111,8 +136,13 @@ def worst_first(checked: Sequence[Checked]) -> tuple[Finding, ...]:
     return tuple(sorted(findings, key=lambda finding: LEVELS.index(finding.level)))
 
 
-def exclude_line(*columns: str) -> str:
-    return quoted(f"exclude: [{', '.join(map(yaml_word, columns))}]")
+def question(asked: str, if_so: str, code: str, *columns: str) -> str:
+    return f"{asked} If so, {if_so}. If not, add {accept_line(code, *columns)}."
+
+
+def dataset_lines(fix: Mapping[str, Any]) -> str:
+    lines = (quoted(f"{key}: {yaml_flow(value)}") for key, value in fix.items())
+    return f"{listing(lines)} under `dataset`"
 
 
 def accept_line(code: str, *columns: str) -> str:

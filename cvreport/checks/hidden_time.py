@@ -1,69 +1,54 @@
-"""Undeclared dates, where shuffling lets a model train on the future."""
+"""Undeclared dates, and files in time order, where shuffling lets a model train on the future."""
 
 import itertools
-import re
 
 import numpy as np
 import pandas as pd
 
-from cvreport.checks.finding import Answer, Check, CouldNotCheck, Finding, accept_line, is_accepted
-from cvreport.checks.probe import MOST_ROWS, Probe
-from cvreport.data.table import Table, is_date, is_whole, renumbered
-from cvreport.words import code, yaml_word
+from cvreport.arrays import Floats, Ints
+from cvreport.checks.clocks import time_columns
+from cvreport.checks.finding import (
+    Answer,
+    Check,
+    CouldNotCheck,
+    Finding,
+    Suspicion,
+    dataset_lines,
+    is_accepted,
+    question,
+)
+from cvreport.checks.probe import MOST_ROWS, Probe, Trial, less_fit
+from cvreport.checks.suspicions import suspected
+from cvreport.data.table import is_date, renumbered
+from cvreport.splits.splits import Splits
+from cvreport.words import code
 
-_WORSE = 1.4
-_SERIAL = 0.6
+_WORTH_TESTING, _SURE = 1.15, 1.4  # ratios of the probe's loss
+_SERIAL, _CLEARLY_SERIAL, _WANDERS = 0.12, 0.6, 0.8  # correlations of neighbouring rows
 _SAME_ORDER = 0.95  # as of a date and its year
+_FEWEST_TURNS = 8
 _MOST_PROBES = 3
-_FEWEST_STEPS = 8
-_CALENDAR = re.compile(r"(year|yr|month|mnth|week|day|hour|quarter|period|wave|time|date)s?", re.I)
-_RUNS_ON = re.compile(r"(^|[\W_])(year|yr|period|wave|timestamp|date|epoch)$", re.I)
-_BIRTH = re.compile(r"birth|born|^dob$|built", re.I)
-
-
-def named_like_time(name: str) -> bool:
-    return bool(_CALENDAR.fullmatch(name) or _RUNS_ON.search(name))
-
-
-def _counts_time(name: str, column: pd.Series) -> bool:
-    if column.dtype.kind != "f":
-        return False
-    if _RUNS_ON.search(name) and is_whole(column):
-        return True
-    # `time` is as often a duration, so it must also run down the file.
-    return named_like_time(name) and bool(column.is_monotonic_increasing)
-
-
-def time_columns(table: Table) -> list[str]:
-    """Dates, then whole numbers named like a time. Trees fail on any other order, leak or not."""
-    frame = table.frame
-    names = [name for name in frame if name != table.target and not _BIRTH.search(name)]
-    dates = [name for name in names if is_date(frame[name])]
-    numbers = [name for name in names if _counts_time(name, frame[name])]
-    return [
-        name
-        for name in dates + numbers
-        if frame[name].count() > 0.8 * len(frame) and frame[name].nunique() >= _FEWEST_STEPS
-    ]
+_PERIODS = 6
 
 
 def _run(probe: Probe) -> Answer:
     if probe.table.ordered:
         return None
-    columns = time_columns(probe.table)
     if probe.obstacle:
         return CouldNotCheck(probe.obstacle)
-    if not columns:
-        return list(filter(None, [_try(probe, None)])) if _looks_like_a_series(probe) else []
+    columns = time_columns(probe)
     accepted = [name for name in columns if is_accepted("hidden-time", [name], probe.accept)]
     still_open = [n for n in columns if not any(_same_order(probe, n, a) for a in accepted)]
-    return [
+    found = [
         finding
         for some in (still_open, accepted)
         for finding in itertools.islice(
             filter(None, (_try(probe, n) for n in some[:_MOST_PROBES])), 1
         )
     ]
+    if found or accepted or probe.has_structure or probe.table.groups is not None:
+        return found
+    return list(filter(None, [_try(probe, None)]))
 
 
 def _same_order(probe: Probe, first: str, second: str) -> bool:
@@ -71,71 +56,93 @@ def _same_order(probe: Probe, first: str, second: str) -> bool:
     return bool(times.corr("spearman").iloc[0, -1] > _SAME_ORDER)
 
 
-def _looks_like_a_series(probe: Probe) -> bool:
-    """Whether neighbouring rows miss a straight-line fit alike, without being merely sorted."""
-    table, rows = probe.table, np.arange(min(len(probe.table), MOST_ROWS))
-    y = table.y[rows]
-    if table.classes or table.groups is not None:
-        return False
-    if (np.diff(y) >= 0).all() or (np.diff(y) <= 0).all():
-        return False
-    matrix = probe.matrix(probe.numeric_features[: min(30, len(rows) // 10)], rows)
-    misses = y - y.mean() - matrix @ np.linalg.lstsq(matrix, y - y.mean())[0]
-    return bool(misses[1:] @ misses[:-1] > _SERIAL * misses @ misses)
-
-
-def _try(probe: Probe, name: str | None) -> Finding | None:
-    """Without a name, the order of the file."""
-    rows = probe.sample()
+def _in_order(probe: Probe, name: str | None, rows: Ints) -> tuple[Ints, Ints]:
+    """The rows that have a time, earliest first, and the rank of each one's."""
     times = probe.values(name, rows) if name else rows.astype(float)
     order = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
-    rows, steps = rows[order], renumbered(times[order])
+    return rows[order], renumbered(times[order])
+
+
+def _serial(signal: Floats) -> Floats:
+    correlation: Floats = (signal[1:] * signal[:-1]).sum(0) / np.maximum((signal**2).sum(0), 1e-9)
+    return correlation
+
+
+def _series_signs(probe: Probe, rows: Ints) -> tuple[float, bool]:
+    """How alike neighbours miss a straight line, and whether a feature wanders as a series does.
+
+    In a file that is merely sorted, the target and the features only ever go one way.
+    """
+    steps = np.diff(probe.table.y[rows])
+    turns = min((steps > 0).sum(), (steps < 0).sum())
+    is_sorted = turns < _FEWEST_TURNS or turns < 0.25 * np.count_nonzero(steps)
+    serial = float(_serial(probe.residuals(rows)).max())
+    if is_sorted or serial < max(_SERIAL, 3 / np.sqrt(len(rows))):
+        return 0, False
+    matrix = probe.matrix(probe.numeric_features[:100], rows)
+    moves = np.diff(matrix, axis=0)
+    goes_both_ways = np.minimum((moves > 0).mean(0), (moves < 0).mean(0)) > 0.3
+    is_smooth = _serial(less_fit(matrix, probe.truth(rows))) > _WANDERS
+    return serial, bool((goes_both_ways & is_smooth).any())
+
+
+def _trials(probe: Probe, rows: Ints, steps: Ints) -> tuple[Trial, Trial] | None:
+    """On shuffled rows, and forward. Both train on as many rows, and test the same ones."""
     edges = np.unique(np.searchsorted(steps, steps[len(steps) * np.arange(1, 4) // 4]))
-    edges = np.append(edges[edges > 0], len(rows))
-    if len(edges) < 2:
-        return None
     forward, shuffled, generator = [], [], probe.generator()
     together = probe.table.kept_together
     units = np.arange(len(rows)) if together is None else renumbered(together[rows])
-    for start, stop in itertools.pairwise(edges):
-        # Both train on as many rows, and are tested on the same ones: half of the next period.
+    for start, stop in itertools.pairwise([*edges[edges > 0], len(rows)]):
         is_tested = np.zeros(len(rows), dtype=bool)
         chosen = (generator.random(int(units.max()) + 1) < 0.5)[units]
         is_tested[start:stop] = chosen[start:stop]
         allowed = np.flatnonzero(~is_tested if together is None else ~chosen)
-        past = allowed[allowed < start]
-        if len(past) and is_tested.any():
-            forward.append((past, np.flatnonzero(is_tested)))
-            shuffled.append(
-                (generator.permutation(allowed)[: len(past)], np.flatnonzero(is_tested))
-            )
-    if not forward:
+        past, test = allowed[allowed < start], np.flatnonzero(is_tested)
+        if len(past) and len(test):
+            forward.append((past, test))
+            shuffled.append((generator.permutation(allowed)[: len(past)], test))
+    return (probe.trial(rows, shuffled), probe.trial(rows, forward)) if forward else None
+
+
+def _forward_splits(probe: Probe, name: str | None) -> Splits:
+    """Those of `time_series_split`, on rows that are not sorted."""
+    rows, steps = _in_order(probe, name, np.arange(len(probe.table)))
+    moments = int(steps[-1]) + 1
+    edges = np.searchsorted(steps, moments - moments // _PERIODS * np.arange(_PERIODS)[::-1])
+    pairs = ((rows[:start], rows[start:stop]) for start, stop in itertools.pairwise(edges))
+    return Splits.of(len(probe.table), pairs)
+
+
+def _try(probe: Probe, name: str | None) -> Finding | None:
+    """Without a name, the order of the file."""
+    rows, steps = _in_order(probe, name, probe.sample())
+    serial, wanders = _series_signs(probe, rows if name else probe.stretches(MOST_ROWS))
+    if not (name or wanders or (serial > _CLEARLY_SERIAL and not probe.table.classes)):
         return None
-    ahead, mixed = probe.trial(rows, forward), probe.trial(rows, shuffled)
-    if not ahead.worse_than(mixed, np.arange(len(ahead.truth)), _WORSE) or mixed.unexplained > 1:
+    if not (trials := _trials(probe, rows, steps)):
         return None
-    scores = (
-        f"A quick probe model scores {mixed.words()} on shuffled rows, and {ahead.words()} when it "
-        "must predict later rows from earlier ones."
+    mixed, ahead = trials
+    tested, least = np.arange(len(ahead.truth)), _WORTH_TESTING if name else _SURE
+    is_worse = ahead.worse_than(mixed, tested, least) and mixed.unexplained < 1
+    if not (is_worse or wanders):
+        return None
+    suspicion = Suspicion(
+        evidence=f"Rows are ordered in time by {code(name)}."
+        if name
+        else "Neighbouring rows are alike, as in a series.",
+        as_listed="on shuffled rows",
+        cautious="when it must predict later rows from earlier ones",
+        splits=_forward_splits(probe, name),
+        without=(name,) if name and len(probe.features) > 1 else (),
     )
     if name is None:
-        remedy = (
-            "If the file is in time order, list `time_series_split`; if it is sorted by group, "
-            f"declare `group`. If neither, add {accept_line('hidden-time')}."
-        )
-        seen = f"Neighbouring rows are alike, as in a series. {scores}"
-        return Finding("warning", seen, remedy, effect="flatters")
-    return Finding(
-        "critical" if is_date(probe.table.frame[name]) else "warning",
-        f"Rows are ordered in time by {code(name)}. {scores}",
-        f"If the model will predict the future, add {code('time: ' + yaml_word(name))} under "
-        f"`dataset`. If not, add {accept_line('hidden-time', name)}.",
-        (name,),
-        "flatters",
-        {"time": name},
-    )
+        asked = "Is the file in time order, and will the model predict what follows?"
+        remedy = question(asked, "add `time_series_split` to `strategies`", "hidden-time")
+        return suspected(suspicion, remedy, (), {"strategies": "time_series_split"}, trials)
+    if_so = f"add {dataset_lines({'time': name})}"
+    remedy = question("Will the model predict the future?", if_so, "hidden-time", name)
+    is_sure = is_worse and ahead.exceeds(mixed, _SURE) and is_date(probe.table.frame[name])
+    return suspected(suspicion, remedy, (name,), {"time": name}, trials, is_sure)
 
 
-HIDDEN_TIME = Check(
-    "hidden-time", "No date or file order that was tried flatters a probe model", _run
-)
+HIDDEN_TIME = Check("hidden-time", "No date or file order that was tried acts like a series", _run)

@@ -49,6 +49,25 @@ def find_mix(
     return None
 
 
+def find_total(probe: Probe, features: Sequence[str], rows: Ints) -> list[str]:
+    """A total and its other parts, where one more part has no column. The total comes first."""
+    columns = {name: probe.values(name, rows) for name in features[:_MOST_COLUMNS]}
+    columns = {name: values for name, values in columns.items() if np.isnan(values).mean() < 0.2}
+    matrix = np.column_stack([np.ones(len(rows)), *columns.values()])
+    complete = ~np.isnan(matrix).any(1)
+    matrix, y = matrix[complete], probe.table.y[rows][complete]
+    if probe.table.classes or len(y) < max(FEWEST_ROWS, 10 * len(columns)):
+        return []
+    weights = np.linalg.lstsq(matrix, y)[0][1:]
+    signs = np.sign(weights) * (np.abs(np.abs(weights) - 1) < 0.3)
+    signs *= matrix[:, 1:].std(0) > 0.1 * y.std()
+    unlisted = matrix[:, 1:] @ signs - y
+    is_total = (signs > 0).sum() == 1 and (signs < 0).any() and unlisted.var() < 0.3 * y.var()
+    if not is_total or (unlisted < -1e-6 * y.std()).mean() > 0.03:
+        return []
+    return [list(columns)[at] for at in np.argsort(-signs, kind="stable") if signs[at]]
+
+
 def _terms_of(columns: dict[str, Floats], y: Floats, close: _Closeness) -> list[str]:
     if not 2 <= len(columns) <= _MOST_COLUMNS:
         return []
@@ -83,7 +102,7 @@ def _reproduces(matrix: Floats, y: Floats, close: _Closeness) -> bool:
     matrix = np.column_stack([np.ones(len(y)), matrix])
     misses = np.empty(len(y))
     for first in (0, 1):
-        weights = _robust_weights(matrix[first::2], y[first::2], close.trusted)
+        weights = robust_weights(matrix[first::2], y[first::2], close.trusted)
         misses[1 - first :: 2] = (matrix[1 - first :: 2] @ weights - y[1 - first :: 2]) ** 2
     kept, limit = np.argsort(misses)[: int(close.trusted * len(y))], close.limit
     # The medians guard against one huge value that any mix would seem to explain.
@@ -92,7 +111,7 @@ def _reproduces(matrix: Floats, y: Floats, close: _Closeness) -> bool:
     return bool(is_close and np.ptp(y[kept]) > 0)
 
 
-def _robust_weights(matrix: Floats, y: Floats, trusted: float) -> Floats:
+def robust_weights(matrix: Floats, y: Floats, trusted: float) -> Floats:
     kept = np.arange(len(y))
     for _ in range(3 if trusted > 0.9 else 8):
         known = matrix[kept]

@@ -5,12 +5,12 @@ import numpy as np
 from cvreport.arrays import Floats
 from cvreport.checks.finding import Answer, Check, CouldNotCheck, Finding, accept_line
 from cvreport.checks.probe import FEWEST_ROWS, Probe
+from cvreport.data.alike import neighbours_of_first
 from cvreport.words import code, percent
 
 _STRAIGHT = -0.9999  # the cosine of the angle that two neighbours make at a row
 _LEAST_SHARE = 0.1
 _OVER_OTHER_CLASSES = 5  # columns that follow from each other put rows of every class on lines
-_NEIGHBOURS = 16
 _FEWEST_COLUMNS, _MOST_COLUMNS = 3, 30
 _TRIED_ROWS, _SEARCHED_ROWS, _MOST_CLASSES = 200, 10_000, 10
 
@@ -49,10 +49,7 @@ def _run(probe: Probe) -> Answer:
 
 def _share_between(matrix: Floats) -> float:
     """Of the first rows, the share that lie between two of their nearest neighbours."""
-    tried = matrix[:_TRIED_ROWS]
-    distances = (matrix**2).sum(1) - 2 * tried @ matrix.T
-    nearest = np.argpartition(distances, _NEIGHBOURS + 1, axis=1)[:, : _NEIGHBOURS + 1]
-    steps = matrix[nearest] - tried[:, None]
+    steps = matrix[neighbours_of_first(matrix, _TRIED_ROWS)] - matrix[:_TRIED_ROWS, None]
     steps[np.count_nonzero(steps, axis=2) < _FEWEST_COLUMNS] = 0
     steps /= np.maximum(np.linalg.norm(steps, axis=2, keepdims=True), 1e-300)
     return float(((steps @ steps.transpose(0, 2, 1)).min((1, 2)) < _STRAIGHT).mean())

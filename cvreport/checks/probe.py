@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from cvreport.arrays import Floats, Ints
-from cvreport.data.table import Table, is_date, is_text, renumbered
+from cvreport.data.matrix import numbers_of, standardised
+from cvreport.data.table import Table, is_text, renumbered
 
 FEWEST_ROWS = 30
 MOST_ROWS = 2000
@@ -31,12 +32,12 @@ class Trial:
     def unexplained(self) -> float:
         return float(self.losses.mean() / max(self.truth.var(0).sum(), 1e-300))
 
-    def worse_than(self, other: "Trial", units: Ints, ratio: float) -> bool:
+    def worse_than(self, other: "Trial", units: Ints, ratio: float, errors: float = 2) -> bool:
         """Whether the loss is higher by that ratio, and by more than a few units could explain."""
         excess = np.bincount(renumbered(units), self.losses - other.losses)
         # Signed ranks find a small loss in most units, and the mean a large loss in some.
         ranks = np.sign(excess) * (np.argsort(np.argsort(np.abs(excess))) + 1)
-        is_clear = any(each.sum() > 2 * np.sqrt(len(each)) * each.std() for each in (excess, ranks))
+        is_clear = any(e.sum() > errors * np.sqrt(len(e)) * e.std() for e in (excess, ranks))
         return is_clear and self.exceeds(other, ratio)
 
     def exceeds(self, other: "Trial", ratio: float) -> bool:
@@ -57,6 +58,7 @@ class Probe:
     features: tuple[str, ...]  # those that any model of the spec uses
     seed: int
     accept: Sequence[str] = ()  # so that what is accepted does not hide the next finding
+    has_structure: bool = False  # an earlier check has named what makes rows alike
 
     @property
     def obstacle(self) -> str:
@@ -79,6 +81,13 @@ class Probe:
         whole = np.flatnonzero(turn < enough)
         return np.sort(generator.permutation(whole)[:MOST_ROWS])
 
+    def stretches(self, size: int) -> Ints:
+        """Ten runs of neighbouring rows, since a random sample would part rows that are alike."""
+        rows = len(self.table)
+        if rows <= size:
+            return np.arange(rows)
+        return (np.arange(10)[:, None] * (rows // 10) + np.arange(size // 10)).ravel()
+
     def folds(self, rows: Ints, units: Ints | None) -> list[tuple[Ints, Ints]]:
         """Random folds of whole units, as positions in `rows`."""
         units = np.arange(len(rows)) if units is None else renumbered(units[rows])
@@ -87,22 +96,10 @@ class Probe:
         return [(train, test) for train, test in pairs if len(train) and len(test)]
 
     def values(self, name: str, rows: Ints) -> Floats:
-        """A column as numbers, with NaN where it is missing."""
-        column = self.table.frame[name]
-        raw = (column.cat.codes if is_text(column) else column).to_numpy()[rows]
-        if is_date(column):
-            return np.where(np.isnat(raw), np.nan, raw.astype("datetime64[s]").astype(float))
-        return np.where(raw < 0, np.nan, raw) if is_text(column) else np.asarray(raw)
+        return numbers_of(self.table.frame[name], rows)
 
     def matrix(self, names: Sequence[str], rows: Ints) -> Floats:
-        """Columns standardised, with gaps at the mean."""
-        matrix = np.zeros((len(rows), max(1, len(names))))
-        for out, name in zip(matrix.T, names, strict=False):
-            values = self.values(name, rows)
-            known = values[~np.isnan(values)]
-            if len(known) and known.min() < known.max():
-                out[:] = np.nan_to_num((values - known.mean()) / known.std())
-        return matrix
+        return standardised(self.table.frame, names, rows)
 
     def truth(self, rows: Ints) -> Floats:
         y = self.table.y[rows]
@@ -111,6 +108,15 @@ class Probe:
         # A few extreme values would otherwise decide every comparison.
         low, high = np.quantile(y, [0.01, 0.99])
         return (np.clip(y, low, high) if low < high else y)[:, None]
+
+    def residuals(self, rows: Ints, without: Sequence[str] = ()) -> Floats:
+        """What a straight line through the numeric features leaves of the target."""
+        names = [name for name in self.numeric_features if name not in without]
+        truth = self.truth(rows)
+        return less_fit(
+            truth[:, np.argsort(-truth.var(0), kind="stable")[:10]],
+            self.matrix(names[: min(30, len(rows) // 10)], rows),
+        )
 
     @cached_property
     def numeric_features(self) -> list[str]:
@@ -137,3 +143,10 @@ class Probe:
             predicted[test] = model.predict(matrix[test]).reshape(len(test), -1)
         tested = ~np.isnan(predicted[:, 0])
         return Trial(truth[tested], predicted[tested])
+
+
+def less_fit(signal: Floats, columns: Floats) -> Floats:
+    """What least squares on the columns, with an intercept, leaves of a signal."""
+    matrix = np.column_stack([np.ones(len(signal)), columns])
+    left: Floats = signal - matrix @ np.linalg.lstsq(matrix.T @ matrix, matrix.T @ signal, 1e-10)[0]
+    return left

@@ -3,22 +3,26 @@
 import numpy as np
 
 from cvreport.arrays import Floats, Ints
+from cvreport.checks.clocks import time_columns
 from cvreport.checks.finding import (
     Answer,
     Check,
     CouldNotCheck,
     Finding,
     Level,
-    accept_line,
+    Suspicion,
     by_acceptance,
-    exclude_line,
+    dataset_lines,
     is_accepted,
+    question,
 )
-from cvreport.checks.hidden_time import time_columns
-from cvreport.checks.linear_mix import find_mix
+from cvreport.checks.linear_mix import find_mix, find_total
+from cvreport.checks.made_from_target import find_made, ranks_of
 from cvreport.checks.probe import FEWEST_ROWS, Probe
+from cvreport.checks.rolling import find_rolling
+from cvreport.checks.suspicions import suspected
 from cvreport.data.table import is_text, renumbered
-from cvreport.words import code
+from cvreport.words import code, names
 
 # Shares of the naive error that one column leaves: a leak, a warning, and a leak if it towers.
 _LIMITS = {"classification": (0.02, 0.05, 0.15), "regression": (0.002, 0.012, 0.03)}
@@ -42,10 +46,9 @@ def _run(probe: Probe) -> Answer:
     if table.classes and len(y) - np.bincount(y).max() < _FEWEST_MINORITY:
         return CouldNotCheck("too few rows outside the largest class")
     if not table.classes:  # ranks, so that any rising or falling function of the target counts
-        ties = renumbered(y)
-        y = (np.bincount(ties).cumsum() - np.bincount(ties) / 2)[ties]
+        y = ranks_of(y)
     naive = _naive_error(probe, rows, y)
-    clocks = [] if table.classes else time_columns(table)  # `hidden-time` judges these
+    clocks = [] if table.classes else time_columns(probe)  # `hidden-time` judges these
     errors = {n: _error_alone(probe, n, rows, y, folds) for n in probe.features if n not in clocks}
     levels = _levels(probe, {name: error / naive for name, error in errors.items()}, rows, y, folds)
     findings = []
@@ -59,12 +62,33 @@ def _run(probe: Probe) -> Answer:
         seen = f"{code(name)} alone predicts {code(table.target)} almost perfectly ({how})."
         findings.append(_finding(levels[name], seen, [name]))
     others = [name for name in probe.numeric_features if levels.get(name) != "critical"]
+    for name in find_rolling(probe, others):
+        seen = (
+            f"{code(name)} is worked out from {code(table.target)} over a window of rows that "
+            "does not end before its own."
+        )
+        findings.append(_finding("critical", seen, [name]))
+        others.remove(name)
     while mix := find_mix(probe, others, rows, 1 if table.classes else naive / y.var()):
         findings.append(_finding("critical", *mix))
         if not is_accepted("target-leak", mix[1], probe.accept):
             break
         others = [name for name in others if name not in mix[1]]
-    return findings
+    return findings or _weaker_signs(probe, others, rows)
+
+
+def _weaker_signs(probe: Probe, numbers: list[str], rows: Ints) -> list[Finding]:
+    target = code(probe.table.target)
+    if parts := find_total(probe, numbers, rows):
+        seen = f"{code(parts[0])} looks like a total that includes {target} and {names(parts[1:])}."
+        return [_finding("warning", seen, parts[:1])]
+    if name := find_made(probe, rows):
+        seen = (
+            f"{code(name)} looks made from {target}: it follows it closely, and unlike the other "
+            "features it has no further tie to any of them."
+        )
+        return [_finding("warning", seen, [name])]
+    return []
 
 
 def _levels(
@@ -146,15 +170,18 @@ def _error_alone(probe: Probe, name: str, rows: Ints, y: Floats, folds: Folds) -
 
 
 def _finding(level: Level, seen: str, columns: list[str]) -> Finding:
-    they = "it is" if len(columns) == 1 else "they are"
-    line = exclude_line(*columns)
-    remedy = (
-        f"If {they} only known after the outcome, the score is not real: add {line} under "
-        f"`dataset`. If {they} known before, add {accept_line('target-leak', *columns)}."
+    """What is not critical by itself is settled by a model without those columns."""
+    fix, asked = {"exclude": columns}, "Is it" if len(columns) == 1 else "Is one of them"
+    asked += " only known after the outcome?"
+    remedy = question(asked, f"add {dataset_lines(fix)}", "target-leak", *columns)
+    if level == "critical":
+        return Finding(level, seen, remedy, tuple(columns), "flatters", fix)
+    harder = Suspicion(
+        evidence=seen, as_listed="with it", cautious="without it", without=(*columns,)
     )
-    return Finding(level, seen, remedy, tuple(columns), "flatters", {"exclude": columns})
+    return suspected(harder, remedy, tuple(columns), fix)
 
 
 TARGET_LEAK = Check(
-    "target-leak", "No feature alone, and no weighted sum of them, all but equals the target", _run
+    "target-leak", "No feature looks like a copy, a total or a rolling mean of the target", _run
 )

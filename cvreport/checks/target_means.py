@@ -3,7 +3,14 @@
 import numpy as np
 
 from cvreport.arrays import Floats
-from cvreport.checks.finding import Answer, Check, CouldNotCheck, Finding, accept_line, exclude_line
+from cvreport.checks.finding import (
+    Answer,
+    Check,
+    CouldNotCheck,
+    Finding,
+    accept_line,
+    dataset_lines,
+)
 from cvreport.checks.probe import Probe
 from cvreport.words import code, percent
 
@@ -19,18 +26,21 @@ def _run(probe: Probe) -> Answer:
     if probe.obstacle:
         return CouldNotCheck(probe.obstacle)
     table, sample, found = probe.table, probe.sample(), []
-    targets = [table.y == label for label in range(len(table.classes))] or [table.y]
-    bounds = [(y.min(), y.max(), y.mean(), 5 * y.std() / len(sample) ** 0.5) for y in targets]
+    y = table.y[sample]
+    signals = [y == label for label in range(len(table.classes))] or [y]
+    ends = (0, 1) if table.classes else (table.y.min(), table.y.max())
     for name in probe.numeric_features:
         some = probe.values(name, sample)
         if np.isnan(some).mean() > 1 - _MATCHING:
             continue
         low, high, centre = np.nanmin(some), np.nanmax(some), np.nanmean(some)
-        # Only a column with the target's own range and mean is worth a pass over all rows.
+        if not ends[0] <= low < high <= ends[1]:
+            continue
+        # Only a column with the target's own range and mean is worth a look at whole categories.
         parts = (
-            _own_part(probe.values(name, np.arange(len(table))), 1.0 * y, bool(table.classes))
-            for y, (least, most, mean, noise) in zip(targets, bounds, strict=True)
-            if least <= low < high <= most and abs(centre - mean) < noise
+            _own_part(*_whole_values(probe, name, some, label), bool(table.classes))
+            for label, signal in enumerate(signals)
+            if abs(centre - signal.mean()) < 5 * signal.std() / len(sample) ** 0.5
         )
         if (part := max(parts, default=0)) > _MATERIAL:
             seen = (
@@ -38,7 +48,7 @@ def _run(probe: Probe) -> Answer:
                 f"the whole table. A row's own outcome makes up about {percent(part)} of its value."
             )
             remedy = (
-                f"Add {exclude_line(name)} under `dataset`, and let a model "
+                f"Add {dataset_lines({'exclude': [name]})}, and let a model "
                 "learn from the category itself. If these are means of other rows, add "
                 f"{accept_line('target-mean', name)}."
             )
@@ -46,6 +56,17 @@ def _run(probe: Probe) -> Answer:
                 Finding("critical", seen, remedy, (name,), "flatters", {"exclude": [name]})
             )
     return found
+
+
+def _whole_values(probe: Probe, name: str, some: Floats, label: int) -> tuple[Floats, Floats]:
+    """The column and the target, in all the rows that have one of the sampled values."""
+    table, column = probe.table, probe.table.frame[name]
+    rows = np.arange(len(table))
+    if len(some) < len(table):
+        rows = np.flatnonzero(column.isin(some))
+    return probe.values(name, rows), 1.0 * (
+        table.y[rows] == label if table.classes else table.y[rows]
+    )
 
 
 def _own_part(column: Floats, y: Floats, is_share: bool) -> float:

@@ -1,14 +1,13 @@
 """The columns that a spec names, checked against those that the file has."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from cvreport.data.names import column_finder, find_column
 from cvreport.data.options import DatasetOptions
 from cvreport.errors import Problems, refusal
 from cvreport.words import code, suggestion
-
-ROLES = ("target", "group", "time", "weight")
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ def uses_of(columns: list[str], options: DatasetOptions, also_used: Collection[s
     def found(wanted: Iterable[str | None]) -> set[str]:
         return {match for name in wanted if name and (match := find(name))}
 
-    roles = {name: role for role in ROLES[::-1] for name in found([getattr(options, role)])}
+    roles = {match: role for name, role in options.roles[::-1] for match in found([name])}
     features = set(columns) if options.features is None else found(options.features)
     missing: dict[str | None, list[str]] = {None: []}
     for name, markers in options.markers:
@@ -36,8 +35,10 @@ def uses_of(columns: list[str], options: DatasetOptions, also_used: Collection[s
     return Uses(
         roles=roles,
         categorical=found(options.categorical),
-        as_text=found([*options.categorical, options.group, options.date_format and options.time]),
-        used=(features - found(options.exclude)) | roles.keys() | found(also_used),
+        as_text=found([*options.categorical, *options.group, options.date_format and options.time]),
+        used=(features - found(options.exclude))
+        | roles.keys()
+        | found([*also_used, *(options.coordinates or ())]),
         missing=missing,
     )
 
@@ -54,14 +55,13 @@ def with_real_names(options: DatasetOptions, columns: Sequence[str]) -> DatasetO
     problems, find = Problems(), column_finder(columns)
     roles: dict[str, str] = {}
     lists: dict[str, dict[str, None]] = {}  # in order, each name once
-    for key in ROLES:
-        if (name := getattr(options, key)) is not None:
-            with problems.gather("dataset", key):
-                found = existing_column(name, columns)
-                if found in roles.values():
-                    raise refusal(f"{code(found)} already has another role. Give it only one.")
-                roles[key] = found
-    for key in ("features", "exclude", "categorical"):
+    for name, key in options.roles:
+        with problems.gather("dataset", key):
+            found = existing_column(name, columns)
+            if found in roles:
+                raise refusal(f"{code(found)} already has another role. Give it only one.")
+            roles[found] = key
+    for key in ("features", "exclude", "categorical", "coordinates"):
         for position, name in enumerate(getattr(options, key) or []):
             with problems.gather("dataset", key, position):
                 found = find(name) or existing_column(name, columns)
@@ -75,10 +75,11 @@ def with_real_names(options: DatasetOptions, columns: Sequence[str]) -> DatasetO
             with problems.gather("dataset", "missing"):
                 existing_column(marked, columns)
     problems.raise_any()
-    return options.model_copy(update=roles | {key: list(found) for key, found in lists.items()})
+    real: dict[str, Any] = {role: name for name, role in roles.items()}
+    real["group"] = [name for name, role in roles.items() if role == "group"]
+    return options.model_copy(update=real | {key: list(found) for key, found in lists.items()})
 
 
-def refuse_role_as_feature(name: str, roles: dict[str, str]) -> None:
-    for role, column in roles.items():
-        if column == name:
-            raise refusal(f"{code(name)} is the {role}, so it cannot be a feature. Remove it here.")
+def refuse_role_as_feature(name: str, roles: Mapping[str, str]) -> None:
+    if role := roles.get(name):
+        raise refusal(f"{code(name)} is the {role}, so it cannot be a feature. Remove it here.")

@@ -1,15 +1,36 @@
 """The `dataset` section of a spec."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ValidationError, WrapValidator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ValidationError,
+    WrapValidator,
+    model_validator,
+)
 
-from cvreport.options import Many, Options, Text, keyword
+from cvreport.options import Many, Options, Text, keyword, problems_at
 from cvreport.words import code
 
 Task = Literal["classification", "regression"]
+
+
+def _pattern(text: str) -> str:
+    try:
+        re.compile(text)
+    except re.error as error:
+        raise ValueError(f"this is no regular expression: {error}.") from None
+    return text
+
+
+def _two(names: list[str]) -> list[str]:
+    if len(set(names)) != 2 or len(names) != 2:
+        raise ValueError("`coordinates` takes two columns, as in `[lon, lat]`.")
+    return names
 
 
 def _distinct(names: list[str]) -> list[str]:
@@ -50,10 +71,18 @@ class DatasetOptions(Options):
     """Columns to leave out of the features."""
     categorical: Many[Text] = []
     """Columns to read as categories, such as numbers that are codes."""
-    group: Text | None = None
-    """The column naming the customer, patient or site that rows share. Never a feature."""
+    group: Many[Text] = []
+    """The column naming the customer, patient or site that rows share, or several columns that
+    name it together. Never a feature."""
+    group_pattern: Annotated[Text, AfterValidator(_pattern)] | None = None
+    """A regular expression for the part of `group` that names it: `(.+)_` takes 309 from 309_2."""
+    group_alike: bool = False
+    """Where no column names the groups, take rows that are nearly the same as one."""
+    coordinates: Annotated[Many[Text], AfterValidator(_two)] | None = None
+    """Longitude and latitude in degrees, or two axes of a flat map. They stay features, and the
+    quoted score is for a new area."""
     time: Text | None = None
-    """The date or number that orders the rows. Never a feature."""
+    """The date or number that orders the rows. A feature only where no other column is."""
     weight: Text | None = None
     """Each row's weight in fitting and scoring. Never a feature."""
     sheet: Text | None = None
@@ -72,6 +101,21 @@ class DatasetOptions(Options):
     """A strptime format such as `%d/%m/%Y`, when the dates fit two readings."""
     missing: Annotated[Many[Text | dict[Text, Many[Text]]], WrapValidator(_one_message)] = []
     """Further cell values that mean missing: `[-200]` in every column, `{year: [PG]}` in one."""
+
+    @model_validator(mode="after")
+    def _has_one_kind_of_group(self) -> Self:
+        if self.group_pattern is not None and len(self.group) != 1:
+            raise problems_at({("group_pattern",): "this needs one column under `group`."})
+        if self.group_alike and self.group:
+            raise problems_at({("group_alike",): "give either this or `group`."})
+        return self
+
+    @property
+    def roles(self) -> list[tuple[str, str]]:
+        """Each column that has a role, and that role."""
+        pairs = [(self.target, "target"), *((name, "group") for name in self.group)]
+        others = [(self.time, "time"), (self.weight, "weight")]
+        return pairs + [(name, role) for name, role in others if name is not None]
 
     @property
     def markers(self) -> list[tuple[str | None, list[str]]]:

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from cvreport.arrays import Floats, Ints
-from cvreport.data.columns import ROLES, with_real_names
+from cvreport.data.columns import with_real_names
+from cvreport.data.groups import read_groups
 from cvreport.data.identifiers import is_free_text, is_identifier
 from cvreport.data.names import find_column
 from cvreport.data.options import DatasetOptions
@@ -30,13 +31,16 @@ def assign_roles(
     features, ids, prose = _features(frame, options, held, sheet.index)
     if prose:
         notes.append(f"Free text is given only to models with `preprocess: false`: {names(prose)}.")
+    group, groups = read_groups(frame, options, features, lines)
     return Table(
         frame=frame,
         target=options.target,
         features=features,
         steps=renumbered(frame[options.time].to_numpy()) if options.time else np.arange(len(frame)),
-        group=options.group,
-        groups=pd.factorize(frame[options.group], sort=True)[0] if options.group else None,
+        group=group,
+        groups=groups,
+        group_columns=tuple(options.group),
+        coordinates=_coordinates(frame, options.coordinates or []),
         time=options.time,
         ordered=options.time is not None,
         weight=options.weight,
@@ -57,13 +61,13 @@ def refuse_reserved(name: str, reserved: Mapping[str, str], *key: str | int) -> 
 def _usable_rows(sheet: Sheet, options: DatasetOptions) -> tuple[pd.DataFrame, Ints, list[str]]:
     frame, notes = sheet.frame, []
     usable = np.ones(len(frame), dtype=bool)
-    for role in ROLES:
-        if name := getattr(options, role):
-            lacking = usable & frame[name].isna().to_numpy()
-            usable &= ~lacking
-            if lacking.any():
-                rows = count(int(lacking.sum()), "row")
-                notes.append(f"Left out {rows} with no {role} in {code(name)}.")
+    for name, role in options.roles:
+        lacking = usable & frame[name].isna().to_numpy()
+        usable &= ~lacking
+        if lacking.any():
+            notes.append(
+                f"Left out {count(int(lacking.sum()), 'row')} with no {role} in {code(name)}."
+            )
     kept = np.flatnonzero(usable)
     if len(kept) < _FEWEST_ROWS:
         raise refusal(
@@ -81,6 +85,14 @@ def _usable_rows(sheet: Sheet, options: DatasetOptions) -> tuple[pd.DataFrame, I
         for name in frame.select_dtypes("category"):
             frame[name] = frame[name].cat.remove_unused_categories()
     return frame, kept, notes
+
+
+def _coordinates(frame: pd.DataFrame, names: list[str]) -> tuple[str, ...]:
+    for position, name in enumerate(names):
+        if name not in frame or frame[name].dtype.kind != "f":
+            message = f"{code(name)} does not hold numbers. Choose another column."
+            raise refusal(message, "dataset", "coordinates", position)
+    return tuple(names)
 
 
 def _weights(column: pd.Series, lines: Ints, target: Target) -> Floats:
@@ -114,7 +126,7 @@ def _features(
         for position, name in enumerate(options.features):
             refuse_reserved(name, reserved, "dataset", "features", position)
         return tuple(name for name in options.features if name in frame), (), ()
-    taken = {*(getattr(options, role) for role in ROLES), *options.exclude, *reserved, *index}
+    taken = {*dict(options.roles), *options.exclude, *reserved, *index}
     free = [name for name in frame if name not in taken]
     prose = tuple(name for name in free if is_free_text(frame[name]))
     ids = tuple(name for name in free if name not in prose and is_identifier(name, frame[name]))

@@ -42,9 +42,11 @@ class Table:
     positive: int | None = None
     weight: str | None = None
     weights: Floats | None = None
-    group: str | None = None
+    group: str | None = None  # what a report calls the groups
+    group_columns: tuple[str, ...] = ()
     groups: Ints | None = None
     duplicate_groups: Ints | None = None  # one number for identical rows, where those may matter
+    coordinates: tuple[str, ...] = ()
     time: str | None = None
     steps: Ints  # each row's rank among the distinct timestamps, or its row number
     ordered: bool = False  # by a time column, or by splits that take file order as time
@@ -60,6 +62,13 @@ class Table:
     @property
     def positive_class(self) -> str | None:
         return None if self.positive is None else self.classes[self.positive]
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """By column."""
+        single = {self.target: "target", self.time: "time", self.weight: "weight"}
+        named = {name: role for name, role in single.items() if name is not None}
+        return named | dict.fromkeys(self.group_columns, "group")
 
     @property
     def order(self) -> str:

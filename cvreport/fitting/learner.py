@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from cvreport.arrays import Ints, take_rows
@@ -14,6 +15,7 @@ from cvreport.evaluation import ModelInfo
 from cvreport.fitting import libraries
 from cvreport.fitting.preprocessing import Columns, Encoder, days_of
 from cvreport.fitting.presets import MODEL_TYPES, OTHER_COST
+from cvreport.fitting.shuffling import shuffled_columns
 from cvreport.metrics.metric import Prediction
 
 
@@ -46,6 +48,13 @@ class Learner(ModelInfo):
     def is_trusted(self) -> bool:
         """Whether it runs only code that is known not to crash a process."""
         return bool(self.preset) and len(self.chains[0]) == 1
+
+    def with_shuffled(self, names: Sequence[str], order: Ints) -> "Learner":
+        """`order` is of the table's rows."""
+        if not (given := self.given):
+            return self
+        data = shuffled_columns(take_rows(given.data, given.places), names, order)
+        return replace(self, given=GivenData(data, np.arange(len(order))))
 
     def rough_seconds(self, rows: float) -> float:
         cost = MODEL_TYPES[self.preset].cost if self.preset else OTHER_COST

@@ -27,7 +27,9 @@ def compose(assessment: Assessment, origin: Origin) -> Report:
             analysis.section if isinstance(analysis.section, str) else analysis.section(scores)
         )
         if blocks := analysis.blocks(scores, analysis.of(scores)):
-            sections[heading], preface = [*sections.get(heading, []), *preface, *blocks], []
+            if heading not in sections:
+                sections[heading], preface = preface, []
+            sections[heading] += blocks
     sections["Data and method"] = method(scores, origin)
     title = one_line(origin.title) or f"Predicting {one_line(scores.table.target)}"
     verdict = f"{top.lead} {top.text}" if assessment.verdict.quotable else top.lead

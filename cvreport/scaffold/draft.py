@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from cvreport.data.options import DatasetOptions
 from cvreport.data.table import Table
 from cvreport.errors import refusal
-from cvreport.words import code, one_line, yaml_word
+from cvreport.words import code, one_line, yaml_flow, yaml_word
 
 _SMALL, _LARGE = 300, 50_000
 LIST_KEYS = ("missing", "exclude", "categorical", "features", "columns")
@@ -19,7 +19,9 @@ class Draft:
     def __init__(self, dataset: dict[str, Any]) -> None:
         self.dataset = dataset
         self.reasons: dict[str, list[str]] = {}
-        self.offers: list[tuple[str, str]] = []  # a line to add, and when
+        self.in_file_order = False  # as time
+        self.offers: dict[str, tuple[str, str]] = {}  # for a key, the value to give it, and when
+        self.accepted: dict[str, str] = {}  # entries of `accept`, and why
         self.decisions: list[str] = []  # for the terminal
 
     def options(self) -> DatasetOptions:
@@ -28,10 +30,14 @@ class Draft:
         except ValidationError as invalid:
             raise refusal(f"--set: {invalid.errors()[0]['msg']}") from None
 
-    def propose(self, key: str, column: str, reason: str) -> None:
-        self.dataset[key] = [*self.dataset.get(key, []), column] if key in LIST_KEYS else column
+    def propose(self, key: str, value: Any, reason: str) -> None:
+        self.dataset[key] = [*self.dataset.get(key, []), value] if key in LIST_KEYS else value
         self.reasons.setdefault(key, []).append(reason)
-        self.decisions.append(f"{code(f'{key}: {yaml_word(column)}')}. {reason}")
+        self.decisions.append(f"{code(f'{key}: {yaml_flow(value)}')}. {reason}".strip())
+
+    def accept(self, entry: str, reason: str) -> None:
+        self.accepted[entry] = reason
+        self.decisions.append(f"{code(f'accept: {yaml_word(entry)}')}. {reason}")
 
     def summary(self, table: Table) -> list[str]:
         """Each decision, and each column that no model will see."""
@@ -42,7 +48,7 @@ class Draft:
             f"The task is {table.task}{about}.",
             *self.decisions,
             *table.provenance.notes,
-            *(f"Not set: {code(line)}, {when}." for line, when in self.offers),
+            *(f"Not set: {code(f'{k}: {v}')}, {when}." for k, (v, when) in self.offers.items()),
         ]
 
     def text(self, table: Table) -> str:
@@ -53,20 +59,19 @@ class Draft:
         lines = [f"title: {yaml_word('Predicting ' + table.target)}", "dataset:"]
         for key in (key for key in DatasetOptions.model_fields if key in self.dataset):
             for reason in dict.fromkeys(self.reasons.get(key, [])):
-                lines += textwrap.wrap(
-                    one_line(reason), 96, initial_indent="  # ", subsequent_indent="  # "
-                )
-            lines.append(f"  {key}: {_flow(self.dataset[key])}")
-        lines += [f"  # {line}  # {when}" for line, when in self.offers]
+                lines += _comment(reason)
+            lines.append(f"  {key}: {yaml_flow(self.dataset[key])}")
+        lines += [f"  # {key}: {value}  # {when}" for key, (value, when) in self.offers.items()]
         lines += ["models:  # the baseline is always added", *(f"  - {m}" for m in _models(table))]
         lines += ["strategies:", *(f"  - {strategy}" for strategy in _strategies(table))]
+        lines += ["accept:"] if self.accepted else []
+        for entry, reason in self.accepted.items():
+            lines += [*_comment(reason), f"  - {yaml_word(entry)}"]
         return "\n".join([*lines, "# new_rows: 500  # the size of the client's test", ""])
 
 
-def _flow(value: Any) -> str:
-    if isinstance(value, dict):
-        return f"{{{', '.join(f'{yaml_word(key)}: {_flow(each)}' for key, each in value.items())}}}"
-    return f"[{', '.join(map(_flow, value))}]" if isinstance(value, list) else yaml_word(value)
+def _comment(text: str) -> list[str]:
+    return textwrap.wrap(one_line(text), 96, initial_indent="  # ", subsequent_indent="  # ")
 
 
 def _models(table: Table) -> list[str]:
@@ -84,8 +89,10 @@ def _models(table: Table) -> list[str]:
 
 def _strategies(table: Table) -> list[str]:
     plain = "kfold  # ignores the structure: shown for comparison, never quoted"
-    if table.time:
+    if table.ordered:
         return [f"{{type: time_series_split, splits: {min(5, int(table.steps.max()))}}}", plain]
+    if table.coordinates:
+        return ["spatial_kfold", "kfold  # between known places: shown for comparison"]
     if table.groups is not None:
         return [f"{{type: group_kfold, folds: {min(5, int(table.groups.max()) + 1)}}}", plain]
     kind = "stratified_kfold" if table.classes else "kfold"

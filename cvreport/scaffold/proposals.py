@@ -1,22 +1,30 @@
 """Roles for a table's columns, taken from what the leak checks find."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from cvreport.checks.audit import audit
+from cvreport.checks.clocks import (
+    is_study_subject,
+    named_like_duration,
+    named_like_entity,
+    panel_entity,
+    time_columns,
+)
 from cvreport.checks.finding import Finding
-from cvreport.checks.hidden_group import named_like_entity
-from cvreport.checks.hidden_time import time_columns
+from cvreport.checks.probe import Probe
 from cvreport.data.reading.reader import Sheet, read_sheet
 from cvreport.data.roles import assign_roles
-from cvreport.data.table import Table, is_text, is_whole
+from cvreport.data.table import Table, is_date, is_text, is_whole
 from cvreport.data.target import TaskHint
 from cvreport.errors import Refused, refusal
 from cvreport.scaffold.draft import LIST_KEYS, Draft
-from cvreport.words import code, yaml_word
+from cvreport.words import code, yaml_flow, yaml_word
 
-_MOST_LEAK_ROUNDS = 5
+_MOST_LEAK_ROUNDS = 10
+_ADVICE = {"missing": "", "exclude": "Put back only what is known before the outcome."}
 
 
 def _read(draft: Draft) -> Sheet:
@@ -34,33 +42,65 @@ def _read(draft: Draft) -> Sheet:
 def propose_roles(draft: Draft) -> Table:
     sheet = _read(draft)
     table = _with_task(sheet, draft)
-    for name in table.provenance.identifiers:
-        draft.propose("exclude", name, "IDs, different in nearly every row, teach nothing.")
-    dates = time_columns(table)
-    for _ in range(_MOST_LEAK_ROUNDS):
-        if not table.features:
-            raise refusal("no column is left to learn from: the others are IDs or free text.")
-        table, found = audit(table, table.features, 0, ())
-        in_order = (finding for check in found.checked for finding in check.findings if finding.fix)
-        critical = [f for f in in_order if f.level == "critical" or _is_a_plain_series(f, table)]
-        # A group's name may predict the target too, and is still best declared as the group.
-        groups = [[f.fix["group"]] for f in critical if "group" in f.fix]
-        critical = [f for f in critical if f.fix.get("exclude") not in groups]
-        # One fault hides the others, so look again after each change.
-        settled = next((finding for finding in critical if _settle(finding, table, draft)), None)
-        if settled is None:
-            break
-        sheet = _read(draft) if "missing" in settled.fix else sheet
+    probe = Probe(table, table.features, 0)
+    clocks = time_columns(probe)
+    if not table.time and _propose_time(probe, clocks, draft):
         table = _with_task(sheet, draft)
-    if dates and not table.time:
-        draft.offers.append(
-            (f"time: {yaml_word(dates[0])}", "if the model will predict the future")
-        )
+    identifiers = table.provenance.identifiers
+    for _ in range(_MOST_LEAK_ROUNDS):
+        if not (features := table.features or ((table.time,) if table.time else ())):
+            raise refusal("no column is left to learn from: the others are IDs or free text.")
+        table, found = audit(table, features, 0, list(draft.accepted))
+        in_order = (finding for check in found.checked for finding in check.findings)
+        doubts = [f for f in in_order if not f.accepted and (f.level == "critical" or f.suspicion)]
+        # A group's name may predict the target too, and is still best declared as the group.
+        groups = [[f.fix["group"]] for f in doubts if "group" in f.fix]
+        # One fault hides the others, so look again after each change.
+        first = next((f for f in doubts if f.fix and f.fix.get("exclude") not in groups), None)
+        if first is None:
+            draft.decisions += [f"No score will be quoted yet. {each.message}" for each in doubts]
+            break
+        _settle(first, table, draft)
+        sheet = _read(draft) if first.fix.keys() & {"missing", "group"} else sheet
+        table = _with_task(sheet, draft)
+    for name in identifiers:
+        if name not in table.roles:
+            draft.propose("exclude", name, "IDs, different in nearly every row, teach nothing.")
+    _offer_the_rest(table, clocks, draft)
+    return table
+
+
+def _propose_time(probe: Probe, clocks: list[str], draft: Draft) -> bool:
+    """Where the table's shape shows that it is about the future."""
+    for name in clocks:
+        entity = panel_entity(probe, name)
+        is_a_trial = entity and is_study_subject(entity) and not is_date(probe.table.frame[name])
+        if entity and not is_a_trial and not probe.table.group:
+            reason = (
+                f"Nearly every {code(entity)} has one row for each {code(name)}, so the score is "
+                "for the future of these ones."
+            )
+            draft.propose("time", name, reason)
+            when = "with `new_groups: true` on the strategy, if the model will meet new ones"
+            draft.offers["group"] = (yaml_word(entity), when)
+            return True
+        if probe.features == (name,):
+            draft.propose("time", name, "It is the only column to learn from, so this is a series.")
+            return True
+    return False
+
+
+def _offer_the_rest(table: Table, clocks: list[str], draft: Draft) -> None:
+    if clocks and not table.time:
+        draft.offers["time"] = (yaml_word(clocks[0]), "if the model will predict the future")
     if not table.group and (
         ids := [n for n in table.features if _is_like_a_group(n, table.frame[n])]
     ):
-        draft.offers.append((f"group: {yaml_word(ids[0])}", "if the model will meet new ones"))
-    return table
+        draft.offers.setdefault("group", (yaml_word(ids[0]), "if the model will meet new ones"))
+    durations = [n for n in table.features if named_like_duration(n) and n not in clocks]
+    if durations and table.positive is not None:
+        left_out = yaml_flow([*draft.dataset.get("exclude", []), durations[0]])
+        draft.offers["exclude"] = (left_out, "if that duration ends with the outcome")
 
 
 def _is_like_a_group(name: str, column: pd.Series) -> bool:
@@ -68,33 +108,33 @@ def _is_like_a_group(name: str, column: pd.Series) -> bool:
     return repeats and named_like_entity(name, column)
 
 
-def _is_a_plain_series(finding: Finding, table: Table) -> bool:
-    """A year that runs down the file orders it as surely as a date."""
-    return "time" in finding.fix and bool(table.frame[finding.fix["time"]].is_monotonic_increasing)
-
-
 def _with_task(sheet: Sheet, draft: Draft) -> Table:
     table = assign_roles(sheet, draft.options(), TaskHint())
     target = table.frame[table.target]
-    if "task" in draft.dataset or is_text(target) or len(table.classes) <= 2:
-        return table
-    draft.reasons["task"] = [
-        f"The target has {len(table.classes)} values, which could be classes or amounts. The "
-        "other task needs other models."
-    ]
-    if is_whole(target) and table.class_counts.min() >= 5:
-        return table
-    return assign_roles(sheet, draft.options(), TaskHint("regression"))
+    if not ("task" in draft.dataset or is_text(target) or len(table.classes) <= 2):
+        draft.reasons["task"] = [
+            f"The target has {len(table.classes)} values, which could be classes or amounts. The "
+            "other task needs other models."
+        ]
+        if not is_whole(target) or table.class_counts.min() < 5:
+            table = assign_roles(sheet, draft.options(), TaskHint("regression"))
+    return replace(table, ordered=table.ordered or draft.in_file_order)
 
 
-def _settle(finding: Finding, table: Table, draft: Draft) -> bool:
-    """Take the cautious answer to a critical finding, and say so in the spec."""
-    [(key, value)] = finding.fix.items()
-    values = value if isinstance(value, list) else [value]
-    if set(table.features) <= set(values) or (key in draft.dataset and key not in LIST_KEYS):
-        return False
-    advice = {"missing": "", "exclude": "Put back only what is known before the outcome."}
-    otherwise = f"Remove {code(key)} only if new rows will be no harder."
-    for each in values:
-        draft.propose(key, each, f"{finding.observation} {advice.get(key, otherwise)}".strip())
-    return True
+def _settle(finding: Finding, table: Table, draft: Draft) -> None:
+    """Take the cautious answer where a spec can hold it, and say so there."""
+    (key, value), *rest = finding.fix.items()
+    takes_all = key in ("exclude", "group") and set(table.features) <= set(finding.columns)
+    if takes_all or (key in draft.dataset and key not in LIST_KEYS):
+        why = "Nothing else is left to learn from." if takes_all else f"{code(key)} is taken."
+        for entry in [f"{finding.code}:{name}" for name in finding.columns]:
+            draft.accept(entry, f"{finding.observation} {why} The score may be too good.")
+    elif key == "strategies":
+        draft.in_file_order = True
+        draft.decisions.append(f"File order is taken as time. {finding.observation}")
+    else:
+        advice = _ADVICE.get(key, f"Remove {code(key)} only if new rows will be no harder.")
+        for each in value if key in LIST_KEYS else [value]:
+            draft.propose(key, each, f"{finding.observation} {advice}".strip())
+        for other in rest:
+            draft.propose(*other, "")

@@ -36,17 +36,21 @@ def from_arguments(
     """`roles` holds the target, group, time and weight, each as values or a column's name."""
     features = features.tocsr() if sparse.issparse(features) else features
     frame, dataset = _frame_of(features), dict(keys.pop("dataset", None) or {})
-    roles = {role: dataset.get(role) if given is None else given for role, given in roles.items()}
+    several = dataset["group"] if isinstance(dataset.get("group"), list) else []
+    named = dataset | {"group": None} if several else dataset
+    roles = {role: named.get(role) if given is None else given for role, given in roles.items()}
     if roles["target"] is None:
         raise refusal("`y` is missing. Pass the target's values, or the name of its column.")
     entries = _models(models)
     # A column that is named, not passed, is taken out of what the estimators get.
     hidden = [each for each in roles.values() if isinstance(each, str)]
-    hidden += [*np.ravel(dataset.get("exclude", [])), *_predicted_columns(entries)]
+    hidden += [*several, *np.ravel(dataset.get("exclude", [])), *_predicted_columns(entries)]
     for role, given in roles.items():
         if given is not None:
             dataset[role] = given if isinstance(given, str) else _add(frame, role, given)
     values = {role: frame.get(dataset.get(role)) for role in roles}
+    if isinstance(values["group"], pd.DataFrame):
+        values["group"] = frame.groupby(several).ngroup()
     if values["target"] is None:
         raise refusal(f"no column {code(dataset['target'])} in `X`.")
     if infer_dtype(values["target"]) == "string":  # labels, even those that look like numbers

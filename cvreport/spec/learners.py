@@ -13,10 +13,8 @@ from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier, is_regr
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 from cvreport import limits
-from cvreport.data.columns import ROLES, existing_column, refuse_role_as_feature
+from cvreport.data.columns import existing_column, refuse_role_as_feature
 from cvreport.data.options import Task
-from cvreport.data.reading.layout import column_names
-from cvreport.data.reading.rules import spell
 from cvreport.data.roles import refuse_reserved
 from cvreport.data.table import Table
 from cvreport.data.target import TaskHint
@@ -27,6 +25,7 @@ from cvreport.fitting.learner import GivenData, Learner
 from cvreport.fitting.preprocessing import encoded_width
 from cvreport.fitting.presets import BASELINE, MODEL_TYPES
 from cvreport.fitting.shortcuts.shortcut import understands
+from cvreport.fitting.shuffling import titles_of
 from cvreport.imports import Role, is_installed, load_class
 from cvreport.metrics.catalog import find_metric
 from cvreport.spec import estimators
@@ -118,7 +117,8 @@ def make_learner(
         preprocess = not (options.file or given) and all(map(libraries.predicts, readers))
     given = None if own is None or preprocess or features else given
     if features is None:
-        features = table.features if preprocess else _raw_features(readers, table, given)
+        usual = table.features or ((table.time,) if table.time else ())
+        features = usual if preprocess else _raw_features(readers, table, given)
     if type(own).__module__ == "cvreport" and not given:  # a saved model knows its own labels
         given = GivenData(table.as_declared(features), np.arange(len(table)))
     width = encoded_width(table.frame, features) if preprocess else len(features)
@@ -211,7 +211,7 @@ def _listed_features(
     for position, name in enumerate(options.features):
         with problems.gather("features", position):
             found.append(name if name in table.frame else existing_column(name, columns))
-            refuse_role_as_feature(found[-1], {role: getattr(table, role) for role in ROLES})
+            refuse_role_as_feature(found[-1], table.roles)
             refuse_reserved(found[-1], table.provenance.reserved)
     return tuple(dict.fromkeys(found))
 
@@ -229,10 +229,9 @@ def _raw_features(readers: list[Any], table: Table, given: GivenData | None) -> 
             if named is None
             else tuple(n for n in dict.fromkeys(usual + identifiers) if n in named)
         )
-    shape: Any = getattr(given.data, "shape", ())
-    columns = getattr(given.data, "columns", [f"x{i}" for i in range(shape[1] if shape[1:] else 0)])
-    places = libraries.places_read(readers, pd.Index(list(columns))) if len(columns) else None
-    titles = column_names([*map(spell, columns)])
+    titles = titles_of(given.data)
+    columns = pd.Index(list(getattr(given.data, "columns", titles)))
+    places = libraries.places_read(readers, columns) if titles else None
     dropped = set() if places is None else set(titles) - {titles[place] for place in places}
     return tuple(name for name in dict.fromkeys(usual + identifiers) if name not in dropped)
 

@@ -187,7 +187,7 @@ def _learners(
                 learners.append(make_learner(model, own, given, table, seed, headline))
     if any(not (each.features or each.guess or each.outside or each.given) for each in learners):
         problems.add(
-            "no column is left to learn from. The target, group, time and weight are never "
+            "no column is left to learn from. The target, group and weight are never "
             "features, and IDs only when listed under `features`.",
             "dataset",
         )

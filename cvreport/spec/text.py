@@ -95,6 +95,8 @@ def spec_text(spec: Spec) -> str:
             for entry in getattr(spec, key)
             if not isinstance(entry, Suited)
         ]
+    if len(spec.dataset.group) == 1:
+        given["dataset"]["group"] = spec.dataset.group[0]
     for entry, key in ((given["dataset"], "path"), *((model, "file") for model in given["models"])):
         if ".." in entry.get(key, ""):
             entry[key] = PureWindowsPath(entry[key]).name

@@ -13,6 +13,7 @@ _LISTED: tuple[type[Strategy], ...] = (
     exhaustive.LeavePOut,
     given.Predefined,
     shuffled.ShuffleSplit,
+    folds.SpatialKFold,
     folds.StratifiedKFold,
     forward.TimeSeriesSplit,
 )

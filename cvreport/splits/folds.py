@@ -1,4 +1,4 @@
-"""K-fold: plain, stratified, by group, and with duplicated rows kept together."""
+"""K-fold: plain, stratified, by group, by area, and with duplicated rows kept together."""
 
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -9,9 +9,10 @@ from pydantic import Field
 from cvreport.arrays import Ints
 from cvreport.data.table import Table
 from cvreport.errors import refusal
+from cvreport.splits.places import areas_of
 from cvreport.splits.splits import Splits
 from cvreport.splits.strategy import Strategy, checked_size, strata
-from cvreport.words import code, count
+from cvreport.words import code, count, names
 
 
 class Folds(Strategy):
@@ -130,16 +131,7 @@ class DuplicateKFold(GroupKFold):
         return table.kept_together
 
     def split(self, table: Table, seed: int) -> Splits:
-        splits, duplicate_groups = super().split(table, seed), table.duplicate_groups
-        if table.groups is None or duplicate_groups is None:
-            return splits
-        # Joining the groups that share a row could chain them all into one.
-        pairs = ((splits.train(index), splits.test[index]) for index in range(len(splits)))
-        purged = (
-            (train[~np.isin(duplicate_groups[train], duplicate_groups[test])], test)
-            for train, test in pairs
-        )
-        return Splits.of(len(table), purged)
+        return _without_copies(super().split(table, seed), table)
 
     def _manner(self) -> str:
         return " with identical rows kept together"
@@ -150,14 +142,52 @@ class DuplicateKFold(GroupKFold):
         return "Rows are dealt, each with its identical copies,"
 
 
+class SpatialKFold(Strategy):
+    """Compact areas of the map, so that every tested area is new to the model."""
+
+    type: Literal["spatial_kfold"] = "spatial_kfold"
+    folds: int = Field(default=5, ge=2, le=1000)
+    """How many areas. Each is tested once."""
+
+    def split(self, table: Table, seed: int) -> Splits:
+        if not table.coordinates:
+            raise refusal("this needs places. Add `coordinates: [LON, LAT]` under `dataset`.")
+        areas = areas_of(table, self.folds, seed)
+        if (found := int(areas.max()) + 1) < self.folds:
+            message = f"{count(found, 'place')} cannot fill {self.folds} folds. Use fewer."
+            raise refusal(message, "folds")
+        tests = (np.flatnonzero(areas == area) for area in range(found))
+        return _without_copies(Splits.leaving_out(len(table), tests), table)
+
+    def title(self) -> str:
+        return f"{self.folds}-fold by area"
+
+    def sentence(self, table: Table) -> str:
+        return (
+            f"The map of {names(table.coordinates)} is cut into {self.folds} compact areas, and "
+            "each is tested once."
+        )
+
+
+def _without_copies(splits: Splits, table: Table) -> Splits:
+    """In training. Joining the groups that share a row instead could chain them all into one."""
+    if table.groups is None or (copies := table.duplicate_groups) is None:
+        return splits
+    pairs = ((splits.train(index), splits.test[index]) for index in range(len(splits)))
+    purged = ((train[~np.isin(copies[train], copies[test])], test) for train, test in pairs)
+    return Splits.of(len(table), purged)
+
+
 def declared_groups(table: Table) -> Ints:
     if table.groups is None:
         raise refusal("this needs groups. Add `group: COLUMN` under `dataset`.")
     return table.groups
 
 
-def leak_free_folds(table: Table, folds: int = 5) -> Folds:
+def leak_free_folds(table: Table, folds: int = 5) -> Strategy:
     """K-fold that keeps together what belongs together."""
+    if table.coordinates:
+        return SpatialKFold(folds=max(2, int(areas_of(table, folds, 0).max()) + 1))
     if (together := table.kept_together) is None:
         if table.classes and table.class_counts.max() >= folds:
             return StratifiedKFold(folds=folds)

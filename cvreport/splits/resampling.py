@@ -11,18 +11,19 @@ from cvreport.data.table import Table
 from cvreport.errors import Refused, refusal
 from cvreport.splits.checks import keeps_together, runs_forward, steps_between, valid_splits
 from cvreport.splits.clock import Clock
-from cvreport.splits.folds import Folds, leak_free_folds
+from cvreport.splits.folds import DuplicateKFold, Folds, SpatialKFold, leak_free_folds
 from cvreport.splits.forward import leak_free_forward
 from cvreport.splits.given import Predefined
 from cvreport.splits.splits import Splits
 from cvreport.splits.strategy import Strategy, unused_name
 
-Leak = Literal["time", "group", "twins"]
+Leak = Literal["time", "group", "twins", "place"]
 # Among resamplings that do not leak, the earliest kind here is quoted.
 QUOTE_PRIORITY = (
     "predefined",
     "expanding",
     "sliding",
+    "areas",
     "repeated folds",
     "folds",
     "exhaustive",
@@ -74,6 +75,8 @@ def resampling_of(
     whole_groups = table.kept_together is not None and divides not in leaks
     by_group = whole_groups and table.groups is not None
     kind = _kind(strategy, splits, table, forward, by_group)
+    if table.coordinates and kind not in ("areas", "predefined"):
+        leaks.append("place")
     in_file_order = kind == "folds" and not by_group and _tests_stretches(splits)
     in_file_order &= not strategy.stratifies(table)
     gap = getattr(strategy, "gap", 0)
@@ -105,6 +108,8 @@ def _kind(strategy: Strategy, splits: Splits, table: Table, forward: bool, by_gr
         return "predefined"
     if forward:
         return _kind_in_time(splits, table)
+    if isinstance(strategy, SpatialKFold):
+        return "areas"
     tested = np.bincount(splits.test.rows, minlength=len(table))
     if isinstance(strategy, Folds):
         return "repeated folds" if splits.repeats > 1 else "folds"
@@ -161,15 +166,16 @@ def with_leak_free(listed: list[Resampling], table: Table, seed: int) -> list[Re
     if table.ordered and not any(each.forward and each.kind != "blocks" for each in listed):
         needed.append(leak_free_forward(table))
     keeps_all = any(each.whole_groups and "twins" not in each.leaks for each in listed)
-    if table.kept_together is not None and not keeps_all:
+    lacks_areas = table.coordinates and all("place" in r.leaks or r.forward for r in listed)
+    if lacks_areas or (table.kept_together is not None and not keeps_all):
         needed.append(leak_free_folds(table))
     for strategy in needed:
-        wanted = strategy.type if table.duplicate_groups is None else "twins_together"
+        wanted = "twins_together" if isinstance(strategy, DuplicateKFold) else strategy.type
         named = strategy.model_copy(update={"name": unused_name(wanted, [r.name for r in listed])})
         try:
             splits = valid_splits(named, table, seed)
         except Refused:
-            role = "time" if strategy.forward else "group"
+            role = "time" if strategy.forward else "coordinates" if table.coordinates else "group"
             message = f"this column has one value, so no split can respect it. Remove `{role}`."
             raise refusal(message, "dataset", role) from None
         listed = [*listed, resampling_of(named, splits, table, added=True)]

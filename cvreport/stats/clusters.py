@@ -1,4 +1,4 @@
-"""The pieces of the test data that count as independent: rows, groups or stretches of time."""
+"""The pieces of the test data that count as independent: rows, groups, areas or periods."""
 
 from dataclasses import dataclass, replace
 
@@ -6,9 +6,12 @@ import numpy as np
 
 from cvreport.arrays import Floats, Ints
 from cvreport.data.table import Table, renumbered
+from cvreport.splits.places import areas_of
+from cvreport.splits.resampling import Resampling
 
 FEWEST_CLUSTERS = 5
 _MOST_CLUSTERS = 100
+_AREAS = 15
 _TIME_BLOCKS, _FINER_TIME_BLOCKS = 5, 20
 
 
@@ -26,14 +29,18 @@ class Clusters:
         return 1 - np.eye(self.count)
 
 
-def clusters_of(rows: Ints, table: Table, forward: bool, whole_groups: bool, seed: int) -> Clusters:
+def clusters_of(rows: Ints, table: Table, like: Resampling | None, seed: int) -> Clusters:
+    """Of rows tested under a resampling, or else under folds that leak nothing."""
     is_tested = np.bincount(rows, minlength=len(table)) > 0
     place = (is_tested.cumsum() - 1)[rows]
-    if forward:
+    if like and like.forward:
         steps = renumbered(table.steps[is_tested])
         finer = _periods(steps, place, _FINER_TIME_BLOCKS)
         return replace(_periods(steps, place, _TIME_BLOCKS), finer=finer)
-    if table.kept_together is not None and (whole_groups or table.groups is None):
+    whole_groups = like is None or like.whole_groups
+    if table.coordinates and (like is None or like.kind == "areas"):
+        own, noun = renumbered(areas_of(table, _AREAS, seed)[is_tested]), "area"
+    elif table.kept_together is not None and (whole_groups or table.groups is None):
         own, noun = renumbered(table.kept_together[is_tested]), "group"
     else:
         own, noun = np.arange(is_tested.sum()), "row"

@@ -122,6 +122,12 @@ def is_averaged(metric: Metric, folds: Floats, splits: Splits) -> bool:
     return metric.needs == "ranking" and bool(2 * scored >= len(splits.test.rows))
 
 
+def point_estimate(metric: Metric, labelled: LabelledPrediction, splits: Splits) -> float:
+    folds = _fold_scores(metric, labelled, splits)
+    is_mean = metric.is_total or is_averaged(metric, folds, splits)
+    return mean_of_known(folds) if is_mean else metric.pooled(labelled)
+
+
 def _estimate(blank: Estimate, scored: ModelScores, guess: float) -> Estimate:
     metric, labelled, clusters = blank.metric, scored.labelled, scored.clusters
     splits, is_outside = scored.held_out.splits, scored.info.outside

@@ -8,7 +8,7 @@ from cvreport.metrics.metric import Metric
 
 # Folds share training rows, so they vary together in a way that the jackknife cannot see.
 # These factors on its variance were chosen by simulation.
-_DEPENDENCE = {"row": 1.25, "group": 1.6, "period": 2.0}
+_DEPENDENCE = {"row": 1.25, "group": 1.6, "area": 2.0, "period": 2.0}
 _MOST_DEPENDENCE = 2.0
 
 

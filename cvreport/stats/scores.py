@@ -75,7 +75,7 @@ def score(evaluation: Evaluation) -> Scores:
     measured: dict[tuple[str, str], ModelScores] = {}
     at_chance: dict[str, ModelScores] = {}
     for each in evaluation.resamplings:
-        clusters = clusters_of(each.splits.test.rows, table, each.forward, each.whole_groups, seed)
+        clusters = clusters_of(each.splits.test.rows, table, each, seed)
         held_out = evaluation.held_out[evaluation.baseline.name, each.name]
         baseline = model_scores(evaluation.baseline, each, held_out, clusters, table, metrics)
         at_chance[each.name] = chance = _at_chance(baseline, evaluation)

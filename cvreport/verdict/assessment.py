@@ -4,13 +4,11 @@ from dataclasses import dataclass
 
 from cvreport.analyses.catalog import ANALYSES
 from cvreport.checks.audit import AUDIT_CODES, Audit
-from cvreport.checks.copies import settle_copies
 from cvreport.checks.duplicates import Duplicates
 from cvreport.checks.finding import Check, Checked, Effect, Finding, run_checks, worst_first
 from cvreport.checks.fits import FIT_CHECKS, FITTED_ELSEWHERE, UNSCORED_MODEL
 from cvreport.checks.scores import score_checks
-from cvreport.evaluation import Evaluation
-from cvreport.stats.scores import Scores, score
+from cvreport.stats.scores import Scores
 from cvreport.verdict.against import Change, compare
 from cvreport.verdict.gates import Gate, Gates, judge_gates
 from cvreport.verdict.quote import Verdict, decide
@@ -54,14 +52,12 @@ class Assessment:
 
 
 def assess(
-    evaluation: Evaluation,
+    scores: Scores,
     audit: Audit,
     gates: Gates,
     new_rows: int | None = None,
     earlier: Results | None = None,
 ) -> Assessment:
-    evaluation, audit = settle_copies(evaluation, audit)
-    scores = score(evaluation)
     checked = (
         *audit.checked,
         *run_checks(_checks(audit, scores.saw_training), scores, audit.accept),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import create_model
 
 from cvreport.analyses.catalog import ANALYSES
-from cvreport.checks.finding import Level
+from cvreport.checks.finding import Level, Retest
 from cvreport.data.options import Task
 from cvreport.records import Real, Record
 from cvreport.verdict.gates import Gate
@@ -76,6 +76,7 @@ class FindingResult(Record):
     columns: list[str]
     message: str
     accepted: bool
+    retest: Retest | None = None
 
 
 class CheckResult(Record):

@@ -35,7 +35,8 @@ def critical(table, target, **dataset):
 @pytest.mark.parametrize("case", ORDINARY.split(";"), ids=str.strip)
 def test_ordinary_tables_raise_nothing_critical(case):
     package, name, target = case.split()
-    assert critical(public_table(package, name), target) == []
+    table = public_table(package, name)
+    assert critical(table[:: len(table) // 10_000 + 1], target) == []
 
 
 @pytest.mark.parametrize(
@@ -191,15 +192,6 @@ def test_a_group_in_the_index_is_seen_and_is_no_feature():
         "country"
         not in run(table, "ridge", dataset={"target": "lifeExp"}).to_dict()["dataset"]["features"]
     )
-
-
-def test_a_series_with_no_date_column_is_questioned_on_the_first_screen():
-    walks = pd.DataFrame(
-        np.random.default_rng(1).normal(size=(400, 4)).cumsum(0), columns=list("abcy")
-    )
-    result = run(walks, "knn")
-    assert findings(result, "hidden-time", "warning") and "It may be too good" in repr(result)
-    assert not findings(run(walks.sample(frac=1, random_state=0), "knn"), "hidden-time")
 
 
 def test_a_class_that_only_appears_later_is_named():

@@ -6,7 +6,7 @@ import pytest
 from helpers import findings, run
 from imblearn.over_sampling import ADASYN, SMOTE, BorderlineSMOTE
 
-from cvreport.checks.hidden_group import named_like_entity
+from cvreport.checks.clocks import named_like_entity
 
 
 def noise(rows=500, share=0.15):

@@ -1,9 +1,11 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import yaml
 from helpers import cli, mixed_table, public_table
+from leaks import planting
 
 import cvreport
 from cvreport.scaffold.starter import write_spec
@@ -89,3 +91,37 @@ def test_it_prints_each_decision_and_each_column_that_it_leaves_out():
         text in printed for text in ("exclude: refund", "exclude: row_id", "`note`", "`yes`")
     )
     assert "years_at_company" not in printed + Path("data.yaml").read_text("utf-8")
+
+
+def test_a_full_panel_is_about_the_future_of_its_stores():
+    generator, rows = np.random.default_rng(0), np.arange(12 * 20)
+    table = pd.DataFrame({"store": rows // 20, "week": rows % 20, "offer": generator.random(240)})
+    table["y"] = 50 * generator.normal(size=12)[rows // 20] + generator.normal(size=240)
+    dataset = proposed(table.assign(store="s" + table["store"].astype(str)), "y")
+    assert dataset["time"] == "week" and "group" not in dataset
+
+
+def test_a_duration_is_no_clock():
+    generator = np.random.default_rng(0)
+    risk, ends = generator.normal(size=200), generator.uniform(70, 290, 200)
+    dies = generator.exponential(np.exp(5.4 - risk))
+    table = pd.DataFrame({"risk": risk, "time": np.minimum(dies, ends).round(), "y": dies < ends})
+    assert "time" not in proposed(table.sort_values("time"), "y")
+    assert "# exclude: [time]" in Path("specs/made.yaml").read_text("utf-8")
+
+
+def test_a_date_and_a_value_are_a_series():
+    days = pd.date_range("2020-01-01", periods=200)
+    noise = np.random.default_rng(0).normal(size=200)
+    assert (
+        proposed(pd.DataFrame({"day": days, "y": days.day_of_week + noise}), "y")["time"] == "day"
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "key"),
+    [(planting.group_inside_an_id, "group_pattern"), (planting.near_copies, "group_alike")],
+)
+def test_a_suspicion_gets_its_cautious_answer(kind, key):
+    host = public_table("AER", "CPS1985").rename(columns={"wage": "y"})[::4]
+    assert key in proposed(kind(host, True, np.random.default_rng(0)).table, "y")

@@ -69,7 +69,7 @@ def kind_of(strategy):
 
 
 def test_every_strategy_is_compared():
-    assert set(STRATEGIES) <= {kind_of(strategy) for strategy, _ in SAME_AS}
+    assert set(STRATEGIES) - {"spatial_kfold"} <= {kind_of(strategy) for strategy, _ in SAME_AS}
 
 
 @pytest.mark.filterwarnings("ignore:The groups parameter")
@@ -106,6 +106,7 @@ OPTIONS = {
     "shuffle_split": {"test_size": sizes, "train_size": sizes, "stratify": st.booleans()},
     "group_kfold": {**folds, "stratify": st.booleans()},
     "leave_one_group_out": {},
+    "spatial_kfold": {"folds": st.integers(2, 4)},
     "time_series_split": {"splits": st.integers(1, 4), **forward},
     "blocked_time_series": {"window": spans, "step": spans, **forward},
     "predefined": {"column": st.just("fold")},
@@ -132,16 +133,19 @@ def test_invariants_hold_on_random_tables(kind):
                 "t": pd.Timestamp("2024-01-01")
                 + pd.to_timedelta(generator.integers(0, 30, rows), "D"),
                 "fold": generator.integers(0, 3, rows),
+                **dict(zip(("lon", "lat"), generator.uniform(0, 9, (2, rows)), strict=True)),
             }
         )
         try:
-            splits = splits_of(table, {"type": kind, **options}, seed, group="g", time="t")
+            places = ["lon", "lat"] if "spatial" in kind else None
+            strategy = {"type": kind, **options}
+            splits = splits_of(table, strategy, seed, group="g", time="t", coordinates=places)
         except Refused:
             return
         made.append(splits)
         for train, test in splits:
             assert len(train) and len(test) and not set(train.index) & set(test.index)
-            if "group" in kind or options.get("new_groups"):
+            if "group" in kind or places or options.get("new_groups"):
                 assert not set(train["g"]) & set(test["g"])
             if "time" in kind:
                 assert train["t"].max() < test["t"].min()
@@ -151,6 +155,15 @@ def test_invariants_hold_on_random_tables(kind):
 
     check()
     assert len(made) >= 5
+
+
+def test_areas_are_whole_towns_even_across_the_date_line():
+    generator, town = np.random.default_rng(0), np.arange(90) % 3
+    lon = (np.array([180, 150, -120])[town] + generator.normal(size=90) + 180) % 360 - 180
+    table = pd.DataFrame({"lon": lon, "lat": generator.normal(size=90), "town": town, "y": lon})
+    splits = splits_of(table, {"type": "spatial_kfold", "folds": 3}, coordinates=["lon", "lat"])
+    assert sorted(set(test["town"]).pop() for _, test in splits if len(test) == 30) == [0, 1, 2]
+    assert "coordinates: [LON, LAT]" in refusal_of(table, "ridge", "spatial_kfold")
 
 
 def days(count, each=1):

@@ -7,7 +7,6 @@ from cvreport.blocks.estimates import capital, digits_of
 from cvreport.checks.finding import Finding, Level
 from cvreport.verdict.assessment import Assessment
 
-BLOCKERS_TOLD = 2  # on the first screen
 TOLD = "See the top of the report."
 _LOOKS: dict[Level, tuple[str, Tone]] = {
     "critical": ("Critical", "bad"),
@@ -24,7 +23,7 @@ def callout(finding: Finding) -> Callout:
 
 
 def findings(assessment: Assessment) -> list[Block]:
-    told = assessment.verdict.blockers[:BLOCKERS_TOLD]
+    told = assessment.verdict.blockers[:1]
     blocks: list[Block] = [
         replace(callout(each), text=TOLD, lines=()) if each in told else callout(each)
         for each in assessment.findings

@@ -25,6 +25,8 @@ def _how_fitted(scores: Scores) -> str:
     table, quoted = scores.table, scores.quoted
     if quoted.forward:
         why = "the model must predict later rows from earlier ones"
+    elif quoted.kind == "areas":
+        why = "the model must work in a new area"
     elif table.group:
         why = f"rows repeat by {code(table.group)} and the model must work for new ones"
     elif quoted.whole_groups:

@@ -39,7 +39,7 @@ def _roles(scores: Scores) -> Grid:
             for name, n in zip(table.classes, table.class_counts, strict=True)
         ]
         target += f": {listing(shares, most=20)}"
-    used = {table.target, table.group, table.time, table.weight, *reserved, *features}
+    used = {*table.roles, *reserved, *features}
     groups = (
         [f"{table.group} ({count(int(table.groups.max()) + 1, 'group')})"]
         if table.groups is not None
@@ -51,6 +51,7 @@ def _roles(scores: Scores) -> Grid:
         "Categories": [name for name in features if is_text(frame[name])],
         "Group": groups,
         "Time": [table.time] if table.time else [],
+        "Coordinates": list(table.coordinates),
         "Weight": [table.weight] if table.weight else [],
         "Folds": [name for name, what in reserved.items() if what == "folds"],
         "Predictions": [name for name, what in reserved.items() if what == "predictions"],

@@ -17,15 +17,17 @@ from cvreport.blocks.estimates import (
     line_of,
     model_order,
 )
-from cvreport.report.sections.findings import BLOCKERS_TOLD
+from cvreport.checks.finding import accept_line
 from cvreport.report.sections.measured import how_measured
 from cvreport.report.sections.next_step import next_step
+from cvreport.splits.resampling import by_priority
 from cvreport.stats.estimates import Estimate
 from cvreport.stats.scores import Scores
 from cvreport.verdict.assessment import Assessment
 from cvreport.words import code, count, listing, names
 
 _SLIGHT = 0.01
+_NO_QUOTE = "Do not quote a score yet."
 
 
 def summary(assessment: Assessment) -> list[Block]:
@@ -46,12 +48,10 @@ def summary(assessment: Assessment) -> list[Block]:
 def headline(assessment: Assessment) -> Callout:
     scores, verdict = assessment.scores, assessment.verdict
     if (estimate := verdict.estimate) is None:
-        first, *rest = [
-            text
-            for each in verdict.blockers[:BLOCKERS_TOLD]
-            for text in (each.observation, each.remedy)
-        ] or [verdict.reason]
-        return Callout("Do not quote a score yet.", first, "bad", tuple(rest))
+        if not verdict.blockers:
+            return Callout(_NO_QUOTE, verdict.reason, "bad")
+        first = verdict.blockers[0]
+        return Callout(_NO_QUOTE, first.observation, "bad", (first.remedy,))
     digits = digits_of(scores)
     span = f"between {digits(estimate.low)} and {digits(estimate.high)}"
     text, lines = f"for the model {code(verdict.model)}.", [_meaning(scores, estimate, digits)]
@@ -71,6 +71,7 @@ def headline(assessment: Assessment) -> Callout:
         )
     if rivals := _rivals(scores, digits):
         lines.append(rivals)
+    lines += _other_answers(scores, digits)
     if scores.best and scores.best.info.outside:
         lines.append(
             "Its predictions were made elsewhere. The score holds only if the model saw none of "
@@ -112,6 +113,22 @@ def _meaning(scores: Scores, estimate: Estimate, digits: Digits) -> str:
     elif skill.is_win and estimate.low <= scores.guess.value <= estimate.high:
         sentences.append("Compared on the same rows, the model is clearly better than that.")
     return " ".join(sentences) or capital(direction(metric)) + "."
+
+
+def _other_answers(scores: Scores, digits: Digits) -> list[str]:
+    """The easier score, where only the author knows which of the two applies."""
+    assert scores.best
+    sentences = {
+        "twins": "Trained on copies of its test rows, it scores {}. Will new data repeat these "
+        f"rows too? If so, add {accept_line('duplicate-rows')}. If not, the quote stands.",
+        "place": "That is for a new area. Between places that it has seen, it scores {}.",
+    }
+    easier = {r.leaks[0]: r for r in by_priority(scores.resamplings)[::-1] if len(r.leaks) == 1}
+    return [
+        sentences[leak].format(digits(scores.of(scores.best.model, each)[scores.headline].value))
+        for leak, each in easier.items()
+        if leak in sentences and not scores.best.info.outside
+    ]
 
 
 def _rivals(scores: Scores, digits: Digits) -> str:

@@ -1,0 +1,57 @@
+"""What no table can show, and the one question about it that only the author can answer."""
+
+import numpy as np
+
+from cvreport.analyses.analysis import Analysis
+from cvreport.blocks.blocks import Block, Paragraph
+from cvreport.checks.made_from_target import lookup
+from cvreport.checks.probe import MOST_ROWS, Probe
+from cvreport.records import Record
+from cvreport.stats.estimates import in_squared_loss
+from cvreport.stats.scores import Scores
+from cvreport.words import code, names
+
+_MOST_NAMED, _MOST_TRIED = 3, 300
+_LEAST_SHARE = 0.03  # of the variance of the predictions
+
+
+class LeadingFeatures(Record):
+    leading_features: list[str] = []
+    """The few that the best model's held-out predictions follow most closely."""
+
+
+def _measure(scores: Scores) -> LeadingFeatures:
+    if (best := scores.best) is None or not scores.skills[best.model].estimate > 0:
+        return LeadingFeatures()
+    probe = Probe(scores.table, best.info.features[:_MOST_TRIED], scores.seed)
+    some = best.labelled.take(probe.generator().permutation(len(best.labelled))[:MOST_ROWS])
+    assert some.rows is not None
+    [left] = in_squared_loss(some)[2]
+    whole, rest = left.var(0).sum(), list(probe.features)
+    chosen: list[str] = []
+    while rest and len(chosen) < _MOST_NAMED:
+        fits = {name: lookup(probe, name, some.rows, left) for name in rest}
+        rest.sort(key=lambda name: -fits[name][0])
+        share, explained = fits[rest[0]]
+        if not share * np.var(left, axis=0).sum() > _LEAST_SHARE * whole:
+            break
+        chosen.append(rest.pop(0))
+        left, rest = left - explained, rest[:30]
+    return LeadingFeatures(leading_features=chosen)
+
+
+def _blocks(scores: Scores, measured: LeadingFeatures) -> list[Block]:
+    text = (
+        "is when a value became known, or whether columns were chosen, filled in or rescaled with "
+        "all the rows before it was saved."
+    )
+    if scores.best and (leading := measured.leading_features):
+        text += (
+            f" The predictions of {code(scores.best.model)} follow {names(leading)} most closely. "
+            f"Will {'each' if leading[1:] else 'it'} be known, with the value that it has here, at "
+            "the moment of predicting?"
+        )
+    return [Paragraph(text, lead="What no table can show")]
+
+
+ANALYSIS = Analysis(record=LeadingFeatures, measure=_measure, section="Findings", blocks=_blocks)
