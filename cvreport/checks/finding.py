@@ -133,7 +133,13 @@ def _weighed(finding: Finding, accept: Sequence[str]) -> Finding:
 
 def worst_first(checked: Sequence[Checked]) -> tuple[Finding, ...]:
     findings = (finding for check in checked for finding in check.findings)
-    return tuple(sorted(findings, key=lambda finding: LEVELS.index(finding.level)))
+    # A place or a series can make one of its columns look like a leak, so ask about it first.
+    return tuple(
+        sorted(
+            findings,
+            key=lambda f: (LEVELS.index(f.level), bool(f.suspicion and not f.suspicion.splits)),
+        )
+    )
 
 
 def question(asked: str, if_so: str, code: str, *columns: str) -> str:

@@ -50,7 +50,8 @@ def find_made(probe: Probe, rows: Ints) -> str | None:
         outcome = np.column_stack([bands, signal, outcome / max(outcome.std(), 1e-300)])
     alone = {name: lookup(probe, name, rows, signal) for name in probe.features}
     best_first = sorted(alone, key=lambda name: -alone[name][0])[:_MOST_FEATURES]
-    if not (strong := [name for name in best_first[:2] if alone[name][0] > _LEAST_ALONE]):
+    strong = [name for name in best_first[:2] if alone[name][0] > _LEAST_ALONE]
+    if not (strong := [name for name in strong if name not in probe.table.coordinates]):
         return None
     terms = {name: _terms(probe, name, rows) for name in best_first}
     for name in strong:

@@ -51,8 +51,9 @@ def propose_roles(draft: Draft) -> Table:
         if not (features := table.features or ((table.time,) if table.time else ())):
             raise refusal("no column is left to learn from: the others are IDs or free text.")
         table, found = audit(table, features, 0, list(draft.accepted))
-        in_order = (finding for check in found.checked for finding in check.findings)
-        doubts = [f for f in in_order if not f.accepted and (f.level == "critical" or f.suspicion)]
+        doubts = [
+            f for f in found.findings if not f.accepted and (f.level == "critical" or f.suspicion)
+        ]
         # A group's name may predict the target too, and is still best declared as the group.
         groups = [[f.fix["group"]] for f in doubts if "group" in f.fix]
         # One fault hides the others, so look again after each change.

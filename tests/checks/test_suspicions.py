@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import reference
 import yaml
-from helpers import cli, findings, mixed_table, public_table, refusal_of, run, write_spec
+from helpers import cli, entry, findings, mixed_table, public_table, refusal_of, run, write_spec
 from leaks.planting import KINDS, disguised
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.model_selection import GroupKFold, cross_val_predict
@@ -64,9 +64,9 @@ def test_a_planted_leak_is_not_the_headline_and_both_answers_work(kind):
         return
     assert f"{retest['cautious']:.1f}"[:2] in repr(result) and "?" in repr(result)
     yes, no = (run(table, FOREST, **keys) for keys in answers(first["message"]))
-    assert yes.ok and no.ok
+    assert yes.ok and not findings(no, code, "critical")
     assert yes.to_dict()["verdict"]["estimate"] == pytest.approx(retest["cautious"], rel=0.03)
-    assert no.to_dict()["verdict"]["estimate"] == retest["as_listed"]
+    assert entry(no)["metrics"][verdict["metric"]]["estimate"] == retest["as_listed"]
 
 
 @pytest.mark.parametrize("host", [WAGES, WORK], ids=["numbers", "classes"])
