@@ -125,7 +125,7 @@ def study(sample, models, seed, every_strategy=True):
     models = [{"name": kind, **model, "type": kind.split()[-1]} for model in models]
     spec = {"dataset": {**dataset, "task": task}, "models": models, "strategies": strategies}
     # The intervals are under test here, so the leak checks must not withhold them.
-    accept = ["hidden-group", "target-leak", "duplicate-rows"]
+    accept = ["hidden-group", "hidden-time", "near-copies", "target-leak", "duplicate-rows"]
     spec |= {"seed": seed, "diagnostics": False, "new_rows": NEW_ROWS, "accept": accept}
     return cvreport.run(spec, sample, jobs=1, cache=False)
 

@@ -15,7 +15,7 @@ from cvreport.metrics.metric import LabelledPrediction, Metric, Prediction
 from cvreport.splits.resampling import Resampling, quoted_resampling
 from cvreport.splits.splits import Splits
 
-Cause = Literal["negative", "text", "gaps", "sparse", "memory", "unconverged", ""]
+Cause = Literal["negative", "text", "gaps", "sparse", "memory", "column", "unconverged", ""]
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,8 @@ class ModelInfo:
     scale: bool = True
     settings: tuple[Setting, ...] = ()  # those that tuning chooses between
     tune_folds: int = 0
+    calibrate: Literal["sigmoid", "isotonic"] | None = None
+    log_shift: float | None = None  # it learns the logarithm of the target plus this
     weighted: bool = True
     first_steps: tuple[str, ...] = ()  # the classes that get its features first
     parameters: str = ""  # of a model that the spec does not spell out
@@ -51,8 +53,13 @@ class ModelInfo:
     frozen: bool = False  # a part of it was fitted elsewhere, and is never refitted
 
     @property
+    def inner_runs(self) -> int:
+        """How often it is cross-validated inside each training fold."""
+        return len(self.settings) + bool(self.calibrate)
+
+    @property
     def fits_each_split(self) -> int:
-        return 0 if self.outside else 1 + len(self.settings) * self.tune_folds
+        return 0 if self.outside else 1 + self.inner_runs * self.tune_folds
 
 
 @dataclass(frozen=True)
@@ -67,6 +74,7 @@ class HeldOut:
     errors: dict[int, Failure] = field(default_factory=dict)
     warnings: dict[Failure, int] = field(default_factory=dict)  # how many fits raised each
     train_scores: dict[int, Floats] = field(default_factory=dict)  # by split, for each metric
+    shuffled: dict[int, Prediction] = field(default_factory=dict)  # by split; each set in turn
 
     @staticmethod
     def of(splits: Splits, predicted: Prediction | Failure) -> HeldOut:
@@ -98,6 +106,7 @@ class HeldOut:
             errors={int(at[i]): each for at, part in pieces for i, each in part.errors.items()},
             warnings=dict(Counter(w for part in parts for w in Counter(part.warnings).elements())),
             train_scores={int(at[i]): s for at, p in pieces for i, s in p.train_scores.items()},
+            shuffled={int(at[i]): s for at, p in pieces for i, s in p.shuffled.items()},
             **by_split,
         )
 
@@ -114,6 +123,27 @@ def _placed(size: int, places: Sequence[Ints], arrays: Sequence[Array | None]) -
     return whole
 
 
+@dataclass(frozen=True)
+class Shuffles:
+    """Test rows to predict again, with each set of columns moved among them in turn."""
+
+    columns: tuple[tuple[str, ...], ...]
+    repeats: int
+    most_rows: int  # of a split
+
+    def rows_of(self, test: Ints) -> Ints:
+        """Some of a split's test rows, `repeats` times over."""
+        return np.tile(test[:: -(-len(test) // self.most_rows)], self.repeats)
+
+
+@dataclass(frozen=True)
+class ExtraSplits:
+    """What an analysis wants every fitted model to predict."""
+
+    splits: Splits
+    shuffles: Shuffles | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Evaluation:
     """A table, its splits, and each model's predictions for their test rows."""
@@ -128,6 +158,7 @@ class Evaluation:
     # By model, and by a resampling's name or the key of an analysis's extra splits.
     held_out: Mapping[tuple[str, str], HeldOut] = field(default_factory=dict)
     extra: Mapping[tuple[str, str], HeldOut] = field(default_factory=dict)
+    requests: Mapping[str, ExtraSplits] = field(default_factory=dict)  # that `extra` answers
 
     @property
     def quoted(self) -> Resampling:

@@ -19,7 +19,7 @@ from cvreport.report.folder import publish
 from cvreport.report.junit import junit as junit_file
 from cvreport.report.origin import Origin
 from cvreport.report.results import results
-from cvreport.report.sections.summary import headline
+from cvreport.report.sections.summary import answers
 from cvreport.report.text import as_text
 from cvreport.verdict.assessment import Assessment
 
@@ -120,7 +120,7 @@ class Result:
         return {figure.name: image for figure, image in zip(figures, painted, strict=True)}
 
     def __repr__(self) -> str:
-        return as_text([headline(self.assessment)]).strip()
+        return as_text(answers(self.assessment)).strip()
 
     def _repr_html_(self) -> str:
         # A frame keeps the report's styles out of the notebook's.

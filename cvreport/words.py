@@ -51,6 +51,11 @@ def code(text: object) -> str:
     return f"{fence} {inner} {fence}" if longest else f"{fence}{inner}{fence}"
 
 
+def unquoted(text: str) -> str:
+    """A sentence for a place that shows no quotation."""
+    return CODE_SPAN.sub(lambda span: span[2].strip(), text)
+
+
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 

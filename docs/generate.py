@@ -12,6 +12,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 import cvreport
 from cvreport import limits
+from cvreport.analyses.decision_rule import Decision
 from cvreport.data.options import DatasetOptions
 from cvreport.fitting.presets import MODEL_TYPES
 from cvreport.metrics.catalog import METRICS
@@ -37,8 +38,8 @@ PREPROCESSING = """\
 Each is scikit-learn's class with its defaults, with two exceptions. `logistic` is solved to
 convergence: `newton-cholesky` with `tol=1e-8`, `lbfgs` past 1,000 coefficients, and `saga` for an
 L1 penalty. It takes `C` or `alpha`, and `penalty` or `l1_ratio`, on any scikit-learn. `baseline`
-predicts the class shares, the median when MAE is the headline, and otherwise the mean; listed with
-`params`, it runs beside the real one.
+predicts the class shares, the median under `mae`, `median_ae` or `rmsle`, and otherwise the mean;
+listed with `params`, it runs beside the real one.
 
 The default preprocessing is fitted on each training fold alone. Numeric columns come first, as
 `SimpleImputer(strategy="median")` and `StandardScaler()`. Categories follow, as
@@ -50,7 +51,8 @@ AVERAGES = """\
 The defaults are `roc_auc, accuracy, f1, log_loss` for two classes, `accuracy, balanced_accuracy,
 log_loss` for more, and `mae, rmse, r2` for regression. Averages over classes are macro, one
 against the rest; `brier` is summed over classes, as in scikit-learn. Errors are positive. A
-scikit-learn scorer keeps its own sign, so `neg_median_absolute_error` is negative.
+scikit-learn scorer keeps its own sign, so `neg_median_absolute_error` is negative. `rmsle` counts a
+prediction below 0 as 0. `calibration_slope` ranks no models, so it never leads.
 """
 DIAGRAMS = [
     "holdout",
@@ -95,7 +97,8 @@ def spec_reference():
         for name, m in MODEL_TYPES.items()
     ]
     metrics = [
-        [f"`{name}`", m.task, "higher" if m.sign > 0 else "lower"] for name, m in METRICS.items()
+        [f"`{name}`", m.task, "near 1" if m.ideal else "higher" if m.sign > 0 else "lower"]
+        for name, m in METRICS.items()
     ]
     strategies = {f"`{name}`": each for name, each in STRATEGIES.items()} | {
         "Your own": OwnSplitter
@@ -136,6 +139,9 @@ def spec_reference():
         "## `metrics`\n",
         table(["Name", "Task", "Better"], metrics),
         AVERAGES,
+        "## `decision`\n",
+        "See [Decisions](decisions.md).\n",
+        keys(Decision),
         "## `gates`\n",
         f"{Gates.__doc__}\n",
         keys(Gates),

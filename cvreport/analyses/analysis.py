@@ -6,10 +6,9 @@ from typing import Generic, TypeVar
 
 from cvreport.blocks.blocks import Block
 from cvreport.checks.finding import Check
-from cvreport.evaluation import Evaluation
+from cvreport.evaluation import Evaluation, ExtraSplits
 from cvreport.options import Options
 from cvreport.records import Record
-from cvreport.splits.splits import Splits
 from cvreport.stats.scores import Scores
 
 _Measurement = TypeVar("_Measurement", bound=Record)
@@ -32,7 +31,9 @@ class Analysis(Generic[_Measurement]):
     checks: Sequence[Check[Scores]] = ()
     options: type[Options] | None = None  # top-level keys of the spec, read from `scores.options`
     # Every fitted model also predicts these, into `scores.extra[model, key]`.
-    extra_splits: Callable[[Evaluation], Mapping[str, Splits]] | None = None
+    extra_splits: Callable[[Evaluation], Mapping[str, ExtraSplits]] | None = None
+    check_request: Callable[[Evaluation], None] | None = None  # refuses, before any fit
+    summary: Callable[[Scores, _Measurement], Sequence[Block]] | None = None  # on the first screen
     advice: Callable[[Scores, _Measurement], str] | None = None  # on improving the best model
 
     def of(self, scores: Scores) -> _Measurement:

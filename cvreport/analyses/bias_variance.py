@@ -16,7 +16,7 @@ from cvreport.blocks.digits import Digits
 from cvreport.blocks.estimates import axis_of, capital, colour_of, digits_of
 from cvreport.checks.finding import Answer, Check, CouldNotCheck, Finding
 from cvreport.data.table import Table
-from cvreport.evaluation import Evaluation
+from cvreport.evaluation import Evaluation, ExtraSplits
 from cvreport.options import Options
 from cvreport.records import Real, Record
 from cvreport.splits.checks import valid_splits
@@ -97,7 +97,7 @@ def _obstacle(design: Evaluation) -> str:
     return ""
 
 
-def _extra_splits(design: Evaluation) -> dict[str, Splits]:
+def _extra_splits(design: Evaluation) -> dict[str, ExtraSplits]:
     """The same test rows, trained on whole training folds and on each of their halves."""
     table = design.table
     if _obstacle(design):
@@ -115,7 +115,7 @@ def _extra_splits(design: Evaluation) -> dict[str, Splits]:
         Splits.of(len(table), [(pair[side], whole.test[i]) for i, pair in enumerate(halves)])
         for side in (0, 1)
     )
-    return dict(zip(_PARTS, (whole, *sides), strict=True))
+    return dict(zip(_PARTS, map(ExtraSplits, (whole, *sides)), strict=True))
 
 
 def _halve(rows: Ints, table: Table, generator: np.random.Generator) -> tuple[Ints, Ints]:

@@ -6,18 +6,26 @@ from cvreport.analyses import (
     bias_variance,
     calibration,
     comparison,
+    decision,
     errors,
     folds,
+    importance,
+    ranges,
+    segments,
     strategies,
     tuning,
     unseen,
 )
 from cvreport.analyses.analysis import Analysis
-from cvreport.evaluation import Evaluation
-from cvreport.splits.splits import Splits
+from cvreport.errors import Problems
+from cvreport.evaluation import Evaluation, ExtraSplits
 
 ANALYSES: list[Analysis[Any]] = [
     unseen.ANALYSIS,
+    decision.ANALYSIS,
+    segments.ANALYSIS,
+    ranges.ANALYSIS,
+    importance.ANALYSIS,
     strategies.ANALYSIS,
     comparison.ANALYSIS,
     bias_variance.ANALYSIS,
@@ -28,6 +36,14 @@ ANALYSES: list[Analysis[Any]] = [
 ]
 
 
-def extra_splits(design: Evaluation) -> dict[str, Splits]:
+def check_requests(design: Evaluation) -> None:
+    problems = Problems()
+    for check in filter(None, (each.check_request for each in ANALYSES)):
+        with problems.gather():
+            check(design)
+    problems.raise_any()
+
+
+def extra_splits(design: Evaluation) -> dict[str, ExtraSplits]:
     wanted = (each.extra_splits(design) for each in ANALYSES if each.extra_splits)
     return {key: splits for each in wanted for key, splits in each.items()}

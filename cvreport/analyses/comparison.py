@@ -1,9 +1,17 @@
 """The models side by side: every metric, and paired differences."""
 
 from cvreport.analyses.analysis import Analysis
-from cvreport.blocks.blocks import Block, Cell, Grid, row
-from cvreport.blocks.digits import Digits
-from cvreport.blocks.estimates import capital, cell_of, digits_of, footnotes, in_runs, model_order
+from cvreport.blocks.blocks import Block, Grid, row
+from cvreport.blocks.estimates import (
+    capital,
+    cell_of,
+    digits_of,
+    footnotes,
+    in_runs,
+    lead_cell,
+    model_order,
+)
+from cvreport.metrics.metric import Metric
 from cvreport.records import Record
 from cvreport.stats.comparisons import Difference
 from cvreport.stats.scores import Scores
@@ -40,17 +48,23 @@ def _blocks(scores: Scores, measured: Comparisons) -> list[Block]:
             row(s.model, *(cell_of(s[m], digits_of(scores, m)) for m in metrics)) for s in shown
         )
         notes = footnotes([score[metric] for score in shown for metric in metrics])
-        head = ("Model", *(f"{capital(m.label)} {'↑' if m.sign > 0 else '↓'}" for m in metrics))
+        head = ("Model", *(f"{capital(m.label)} {_arrow(m)}" for m in metrics))
         caption = f"Every model{under}, with intervals. Arrows point the better way.{notes}"
         grids.append(Grid(caption, head, rows))
     return [*grids, _differences(scores, measured)] if measured.comparisons else grids
+
+
+def _arrow(metric: Metric) -> str:
+    if metric.ideal is not None:
+        return f"(best at {metric.ideal:g})"
+    return "↑" if metric.sign > 0 else "↓"
 
 
 def _differences(scores: Scores, measured: Comparisons) -> Grid:
     digits, width, rows = digits_of(scores).finer.of_gaps, 3 if scores.leads else 2, []
     for each in measured.comparisons:
         leads = (each.over_baseline, each.behind_best and each.behind_best.scaled(-1))
-        rows.append(row(each.model, *(_lead(lead, digits) for lead in leads))[:width])
+        rows.append(row(each.model, *(lead_cell(lead, digits) for lead in leads))[:width])
     caption = (
         f"Paired differences in {scores.headline.label} on the same test rows, with intervals; "
         "plus is better."
@@ -58,15 +72,6 @@ def _differences(scores: Scores, measured: Comparisons) -> Grid:
     if scores.leads:
         caption += " They are widened for making several comparisons."
     return Grid(caption, ("Model", "Against guessing", "Against the best")[:width], tuple(rows))
-
-
-def _lead(lead: Difference | None, digits: Digits) -> Cell:
-    if lead is None:
-        return Cell("–")
-    if not lead.has_interval:
-        return Cell(digits.signed(lead.estimate), "no interval")
-    reading = ("better" if lead.estimate > 0 else "worse") if lead.clear else "cannot tell apart"
-    return Cell(reading, f"{digits.signed(lead.estimate)} ± {digits(lead.half_width)}")
 
 
 ANALYSIS = Analysis(record=Comparisons, measure=_measure, section="Models", blocks=_blocks)

@@ -161,7 +161,7 @@ def _roc_figure(scores: Scores, curves: list[RocCurve]) -> Figure:
 
 def _residual_figure(scores: Scores, model: str, found: Residuals) -> Figure:
     low, middle, high = found.percentiles
-    digits = Digits.for_half_width(float(np.ptp(found.overall)) / 10)
+    digits = Digits.for_half_width(float(np.ptp(found.overall)) / 10, unit=scores.table.unit)
     finding = (
         f"In 8 of 10 rows, the truth minus the prediction of {code(model)} is from "
         f"{digits.span(*found.overall)}."

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cvreport.analyses import importance
 from cvreport.analyses.analysis import Analysis
 from cvreport.blocks.blocks import Block, Paragraph
 from cvreport.checks.made_from_target import lookup
@@ -23,6 +24,11 @@ class LeadingFeatures(Record):
 def _measure(scores: Scores) -> LeadingFeatures:
     if (best := scores.best) is None or not scores.skills[best.model].estimate > 0:
         return LeadingFeatures()
+    measured = (
+        each for each in importance.ANALYSIS.of(scores).importance if each.model == best.model
+    )
+    if clear := [each.columns[0] for each in measured if each.low > 0]:
+        return LeadingFeatures(leading_features=clear[:_MOST_NAMED])
     probe = Probe(scores.table, best.info.features[:_MOST_TRIED], scores.seed)
     some = best.labelled.take(probe.generator().permutation(len(best.labelled))[:MOST_ROWS])
     assert some.rows is not None

@@ -1,7 +1,8 @@
 """Numbers with the digits that their interval supports."""
 
 import math
-from dataclasses import dataclass
+import unicodedata
+from dataclasses import dataclass, replace
 from typing import SupportsFloat
 
 from cvreport.stats.estimates import Estimate
@@ -13,6 +14,7 @@ _MOST_ROUNDING = 0.1
 class Digits:
     places: int
     scale: str = ""  # of the metric, where the numbers are its scores
+    unit: str = ""
 
     @staticmethod
     def suiting(estimate: Estimate) -> "Digits":
@@ -24,19 +26,33 @@ class Digits:
             half_width = (estimate.high - estimate.low) / 2
             return Digits(2 if not half_width < 0.01 else 3 if half_width >= 0.001 else 4, scale)
         return Digits.for_half_width(
-            max(half_width, size * 1e-5) if half_width > 0 else size / 50, scale
+            max(half_width, size * 1e-5) if half_width > 0 else size / 50,
+            scale,
+            estimate.metric.unit or "",
         )
 
     @staticmethod
-    def for_half_width(half_width: float, scale: str = "") -> "Digits":
+    def for_half_width(half_width: float, scale: str = "", unit: str = "") -> "Digits":
         """Two digits of the reach while it starts with 1 or 2, else one."""
-        return Digits(-math.floor(math.log10(half_width / 3)) if half_width else 2, scale)
+        return Digits(-math.floor(math.log10(half_width / 3)) if half_width else 2, scale, unit)
 
     @property
     def finer(self) -> "Digits":
-        return Digits(self.places + 1, self.scale)
+        return replace(self, places=self.places + 1)
+
+    @property
+    def _unit_leads(self) -> bool:
+        return bool(self.unit) and unicodedata.category(self.unit[-1]) == "Sc"  # a currency sign
 
     def __call__(self, value: float) -> str:
+        number = self._number(value)
+        if not self.unit or not math.isfinite(value):
+            return number
+        if self._unit_leads:
+            return f"−{self.unit}{number[1:]}" if number[0] == "−" else self.unit + number
+        return number + ("" if self.unit in "%°" else " ") + self.unit
+
+    def _number(self, value: float) -> str:
         """A score. One far from the rest keeps digits of its own."""
         places = self.places
         is_sized = (
@@ -57,7 +73,8 @@ class Digits:
     @property
     def of_gaps(self) -> "Digits":
         """For differences, which may round to 0."""
-        return Digits(self.places)
+        return replace(self, scale="")
 
     def span(self, low: SupportsFloat, high: SupportsFloat) -> str:
-        return f"{self(float(low))} to {self(float(high))}"
+        first = self(float(low)) if self._unit_leads else self._number(float(low))
+        return f"{first} to {self(float(high))}"

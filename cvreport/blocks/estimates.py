@@ -1,6 +1,6 @@
 """Estimates as cells and lines, with the digits and colours that a whole report shares."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from cvreport.blocks.blocks import Cell
@@ -9,7 +9,8 @@ from cvreport.blocks.charts.intervals import Line
 from cvreport.blocks.digits import Digits
 from cvreport.metrics.metric import Metric
 from cvreport.splits.resampling import Resampling
-from cvreport.stats.estimates import Estimate, ModelScores
+from cvreport.stats.comparisons import Difference
+from cvreport.stats.estimates import Estimate, ModelScores, Range
 from cvreport.stats.scores import Scores
 
 _Item = TypeVar("_Item")
@@ -42,7 +43,8 @@ def direction(metric: Metric) -> str:
 
 
 def axis_of(metric: Metric) -> str:
-    return f"{metric.label} ({direction(metric)})"
+    unit = f" in {metric.unit}" if metric.unit else ""
+    return f"{metric.label}{unit} ({direction(metric)})"
 
 
 def capital(text: str) -> str:
@@ -66,6 +68,20 @@ def cell_of(estimate: Estimate, digits: Digits, strong: bool = False) -> Cell:
         return Cell(digits(estimate.value), strong=strong)
     mark = " †" if estimate.caveat else ""
     return Cell(digits(estimate.value), digits.span(estimate.low, estimate.high) + mark, strong)
+
+
+def range_cell(found: Range, words: Callable[[float], str]) -> Cell:
+    low, high = words(found.low), words(found.high)
+    return Cell(words(found.estimate), "" if low == high else f"{low} to {high}")
+
+
+def lead_cell(lead: Difference | None, digits: Digits) -> Cell:
+    if lead is None:
+        return Cell("–")
+    if not lead.has_interval:
+        return Cell(digits.signed(lead.estimate), "no interval")
+    reading = ("better" if lead.estimate > 0 else "worse") if lead.clear else "cannot tell apart"
+    return Cell(reading, f"{digits.signed(lead.estimate)} ± {digits(lead.half_width)}")
 
 
 def footnotes(estimates: Sequence[Estimate]) -> str:

@@ -79,6 +79,7 @@ def panel_entity(probe: Probe, time: str) -> str | None:
     some = frame.take(probe.sample())
     for name in frame:
         may_name = is_text(frame[name]) or named_like_entity(name, frame[name])
+        may_name &= not named_like_time(name)
         if (
             not may_name
             or name in (time, table.target)

@@ -19,6 +19,8 @@ _REMEDIES: dict[Cause, str] = {
     "sparse": "A step gives it a sparse matrix, which it cannot take. Make that step dense.",
     "negative": "It cannot take negative values. Add `sklearn.preprocessing.MinMaxScaler` with "
     "`clip: true` to its `steps`.",
+    "column": "It asks for a column that it is not given. One that is excluded, or is the group or "
+    "the time, must leave the pipeline too.",
     "memory": "The machine ran out of memory. Lower `--jobs`, or use fewer rows or columns.",
 }
 

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from cvreport.arrays import Floats, Ints
-from cvreport.checks.clocks import named_like_entity, named_like_time
+from cvreport.checks.clocks import is_study_subject, named_like_entity, named_like_time
 from cvreport.checks.probe import Probe
-from cvreport.data.groups import crossed, parts_of
+from cvreport.data.groups import MOST_UNMATCHED, crossed, parts_of
 from cvreport.data.identifiers import is_free_text, named_like_id
 from cvreport.data.table import is_text, renumbered
 from cvreport.words import code, names
@@ -56,25 +56,32 @@ def is_even(units: Ints) -> bool:
 def candidates(probe: Probe) -> list[Candidate]:
     table, rows, coded = probe.table, probe.sample(), {}
     for name, column in table.frame.items():
-        if name in table.roles or name in table.provenance.reserved or named_like_time(name):
+        if (
+            name in table.roles
+            or (name in table.provenance.reserved and name != table.id)
+            or named_like_time(name)
+        ):
             continue
         if is_text(column) or (
             column.dtype.kind == "f" and not (probe.values(name, rows) % 1 > 0).any()
         ):
             coded[name] = len(np.unique(probe.values(name, rows)))
-    found = [_of_column(probe, name) for name, values in coded.items() if values >= 5]
-    found += (each for name in coded for each in _of_parts(probe, name))
+    found = [_of_column(probe, name) for name, values in coded.items() if values >= 3]
+    found += (each for name in (*coded, *table.group_columns) for each in _of_parts(probe, name))
     found += _of_pairs(
         probe, [name for name, values in coded.items() if 2 <= values <= len(rows) / 3]
     )
     return list(filter(None, found))
 
 
-def _units(column: pd.Series) -> Ints:
+def _or_alone(units: Ints) -> Ints:
     """A row without a value stands alone."""
-    units: Ints = pd.factorize(column, sort=True)[0]
     units[units < 0] = units.max() + 1 + np.arange((units < 0).sum())
     return units
+
+
+def _units(column: pd.Series) -> Ints:
+    return _or_alone(pd.factorize(column, sort=True)[0])
 
 
 def _repeats(units: Ints, fewest: int, largest: float) -> bool:
@@ -92,7 +99,9 @@ def _of_column(probe: Probe, name: str) -> Candidate | None:
     is_entity = named_like_entity(name, column)
     if probe.table.ordered and not (is_entity or is_text(column)):
         return None
-    if not _repeats(units := _units(column), *((5, 0.5) if is_entity else (10, 0.2))):
+    # Three countries are a category, and three patients are not.
+    fewest = 3 if named_like_id(name) or is_study_subject(name) else 5
+    if not _repeats(units := _units(column), *((fewest, 0.5) if is_entity else (10, 0.2))):
         return None
     comes_in_runs = np.count_nonzero(np.diff(units)) <= units.max()
     is_name = is_text(column) or named_like_id(name)
@@ -125,16 +134,24 @@ def _of_parts(probe: Probe, name: str) -> Iterator[Candidate]:
     if not is_text(column) or len(column.cat.categories) < len(column) / 2 or is_free_text(column):
         return
     texts = column.cat.categories[:_MOST_TEXTS].tolist()  # sorted, so like beginnings are together
-    marks = [f"[{mark}]" if mark == "." else mark for mark in "_-./:" if mark in texts[0]]
+    marks = [
+        f"[{mark}]" if mark == "." else mark for mark in "_-./:" if mark in texts[len(texts) // 2]
+    ]
     patterns = [each for m in marks for each in (f"(.+){m}", f"(.+?){m}", f".+{m}(.+)")]
     seen = []
     for pattern in [*patterns, r"(\D*\d+)\D"]:
         parts = [found and found[1] for found in map(re.compile(pattern).search, texts)]
-        if None in parts or parts in seen or not 5 <= len(set(parts)) <= len(parts) / 1.2:
+        if (
+            parts.count(None) > MOST_UNMATCHED * len(parts)
+            or parts in seen
+            or not 5 <= len(set(parts)) <= len(parts) / 1.2
+        ):
             continue
         seen.append(parts)
         units = parts_of(column, pattern)
-        repeats = units.min() >= 0 and _repeats(units, 10, 0.2)
+        repeats = (units < 0).mean() <= MOST_UNMATCHED and _repeats(
+            units := _or_alone(units), 10, 0.2
+        )
         if repeats and (share := _target_share(probe, units)) >= _LEAST_SHARE:
             yield Candidate((name,), units, share, True, pattern)
 

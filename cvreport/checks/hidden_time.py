@@ -130,8 +130,8 @@ def _try(probe: Probe, name: str | None) -> Finding | None:
         evidence=f"Rows are ordered in time by {code(name)}."
         if name
         else "Neighbouring rows are alike, as in a series.",
-        as_listed="on shuffled rows",
-        cautious="when it must predict later rows from earlier ones",
+        as_listed="when it trains on later rows too",
+        cautious="when it must predict them from earlier ones",
         splits=_forward_splits(probe, name),
         without=(name,) if name and len(probe.features) > 1 else (),
     )

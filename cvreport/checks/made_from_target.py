@@ -7,23 +7,17 @@ target itself: among rows with the same target, it is unrelated to all of them.
 import numpy as np
 
 from cvreport.arrays import Floats, Ints
+from cvreport.checks.clocks import named_like_entity
 from cvreport.checks.probe import Probe, less_fit
-from cvreport.data.matrix import common_levels
+from cvreport.data.matrix import common_levels, ranks_of
+from cvreport.data.names import folded
 from cvreport.data.table import is_text, renumbered
 
 _FEWEST_ROWS, _FEWEST_FEATURES, _MOST_FEATURES = 200, 5, 100
 _LEAST_ALONE = 0.25  # of the target's variance
 _CLEAR = 3.0  # standard errors
 _CHANCE = 0.01
-_BANDS = 10
-
-
-def ranks_of(values: Floats) -> Floats:
-    """From 0 to 1, with ties at their middle."""
-    places = renumbered(values)
-    counts = np.bincount(places)
-    ranks: Floats = (counts.cumsum() - counts / 2)[places] / len(values)
-    return ranks
+_BANDS, _MOST_LEVELS = 10, 12
 
 
 def lookup(probe: Probe, name: str, rows: Ints, signal: Floats) -> tuple[float, Floats]:
@@ -51,7 +45,7 @@ def find_made(probe: Probe, rows: Ints) -> str | None:
     alone = {name: lookup(probe, name, rows, signal) for name in probe.features}
     best_first = sorted(alone, key=lambda name: -alone[name][0])[:_MOST_FEATURES]
     strong = [name for name in best_first[:2] if alone[name][0] > _LEAST_ALONE]
-    if not (strong := [name for name in strong if name not in probe.table.coordinates]):
+    if not (strong := [name for name in strong if not _names_a_structure(probe, name)]):
         return None
     terms = {name: _terms(probe, name, rows) for name in best_first}
     for name in strong:
@@ -61,6 +55,15 @@ def find_made(probe: Probe, rows: Ints) -> str | None:
         if len(others) > 1 and _stands_apart(own, others, _main_direction(signal), outcome):
             return name
     return None
+
+
+def _names_a_structure(probe: Probe, name: str) -> bool:
+    """An ID or a place also stands apart, by an effect of its own."""
+    column = probe.table.frame[name]
+    has_many_levels = is_text(column) and len(column.cat.categories) > _MOST_LEVELS
+    is_explained = folded(name) in (folded(each.partition(":")[2]) for each in probe.accept)
+    is_explained |= name in probe.table.coordinates
+    return has_many_levels or is_explained or named_like_entity(name, column)
 
 
 def _terms(probe: Probe, name: str, rows: Ints) -> Floats:

@@ -53,7 +53,11 @@ def way_to_skill(scores: Scores, audit: Audit) -> str:
 
 def _worse_by_other_metrics(scores: Scores, best: ModelScores) -> list[Finding]:
     guessing = scores.at_chance[scores.quoted.name]
-    worse = [m.label for m in scores.metrics if difference(guessing[m], best[m]).is_win]
+    worse = [
+        m.label
+        for m in scores.metrics
+        if m.ideal is None and difference(guessing[m], best[m]).is_win
+    ]
     seen = (
         f"{code(best.model)} beats guessing in {scores.headline.label}, but is worse than guessing "
         f"in {listing(worse)}."

@@ -17,10 +17,11 @@ from cvreport.checks.finding import (
     question,
 )
 from cvreport.checks.linear_mix import find_mix, find_total
-from cvreport.checks.made_from_target import find_made, ranks_of
+from cvreport.checks.made_from_target import find_made
 from cvreport.checks.probe import FEWEST_ROWS, Probe
 from cvreport.checks.rolling import find_rolling
 from cvreport.checks.suspicions import suspected
+from cvreport.data.matrix import ranks_of
 from cvreport.data.table import is_text, renumbered
 from cvreport.words import code, names
 
@@ -48,7 +49,8 @@ def _run(probe: Probe) -> Answer:
     if not table.classes:  # ranks, so that any rising or falling function of the target counts
         y = ranks_of(y)
     naive = _naive_error(probe, rows, y)
-    clocks = [] if table.classes else time_columns(probe)  # `hidden-time` judges these
+    times = time_columns(probe)
+    clocks = [] if table.classes else times  # a trend along these is another check's concern
     errors = {n: _error_alone(probe, n, rows, y, folds) for n in probe.features if n not in clocks}
     levels = _levels(probe, {name: error / naive for name, error in errors.items()}, rows, y, folds)
     findings = []
@@ -62,7 +64,7 @@ def _run(probe: Probe) -> Answer:
         seen = f"{code(name)} alone predicts {code(table.target)} almost perfectly ({how})."
         findings.append(_finding(levels[name], seen, [name]))
     others = [name for name in probe.numeric_features if levels.get(name) != "critical"]
-    for name in find_rolling(probe, others):
+    for name in find_rolling(probe, others, table.time or next(iter(times), None)):
         seen = (
             f"{code(name)} is worked out from {code(table.target)} over a window of rows that "
             "does not end before its own."

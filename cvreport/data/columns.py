@@ -28,17 +28,19 @@ def uses_of(columns: list[str], options: DatasetOptions, also_used: Collection[s
         return {match for name in wanted if name and (match := find(name))}
 
     roles = {match: role for name, role in options.roles[::-1] for match in found([name])}
+    ids = found([options.id]) - roles.keys()
     features = set(columns) if options.features is None else found(options.features)
     missing: dict[str | None, list[str]] = {None: []}
     for name, markers in options.markers:
         missing.setdefault(name and (find(name) or name), []).extend(markers)
     return Uses(
         roles=roles,
-        categorical=found(options.categorical),
-        as_text=found([*options.categorical, *options.group, options.date_format and options.time]),
+        categorical=found(options.categorical) | ids,
+        as_text=ids
+        | found([*options.categorical, *options.group, options.date_format and options.time]),
         used=(features - found(options.exclude))
         | roles.keys()
-        | found([*also_used, *(options.coordinates or ())]),
+        | found([*also_used, *ids, *(options.coordinates or ())]),
         missing=missing,
     )
 
@@ -74,6 +76,9 @@ def with_real_names(options: DatasetOptions, columns: Sequence[str]) -> DatasetO
         if marked is not None and not find(marked):
             with problems.gather("dataset", "missing"):
                 existing_column(marked, columns)
+    if options.id is not None:
+        with problems.gather("dataset", "id"):
+            existing_column(options.id, columns)
     problems.raise_any()
     real: dict[str, Any] = {role: name for name, role in roles.items()}
     real["group"] = [name for name, role in roles.items() if role == "group"]

@@ -14,7 +14,8 @@ from cvreport.data.table import renumbered
 from cvreport.errors import refusal
 from cvreport.words import code
 
-NEAR_COPIES = "near copies"
+ALIKE = "cluster of alike rows"
+MOST_UNMATCHED = 0.1  # of the rows; a few odd IDs are groups as they stand
 
 
 def read_groups(
@@ -25,15 +26,16 @@ def read_groups(
         if not features or len(frame) > limits.ALIKE_ROWS:
             message = f"this needs features, and at most {limits.ALIKE_ROWS:,} rows. Use `group`."
             raise refusal(message, "dataset", "group_alike")
-        return NEAR_COPIES, alike_groups(feature_space(frame, features, np.arange(len(frame))))
+        return ALIKE, alike_groups(feature_space(frame, features, np.arange(len(frame))))
     if not (names := options.group):
         return None, None
     if options.group_pattern is None:
         return " + ".join(names), crossed([pd.factorize(frame[n], sort=True)[0] for n in names])
     groups = parts_of(frame[names[0]], options.group_pattern)
-    if (groups < 0).any():
+    if (unmatched := groups < 0).mean() > MOST_UNMATCHED:
         message = f"this does not match {code(names[0])} on line {lines[groups.argmin()]}."
         raise refusal(f"{message} Correct one of them.", "dataset", "group_pattern")
+    groups[unmatched] = groups.max() + 1 + renumbered(frame[names[0]].array.codes[unmatched])
     return names[0], groups
 
 

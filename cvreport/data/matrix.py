@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cvreport.arrays import Floats, Ints
-from cvreport.data.table import is_date, is_text
+from cvreport.data.table import is_date, is_text, renumbered
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,6 +31,14 @@ def standardised(frame: pd.DataFrame, names: Sequence[str], rows: Ints) -> Float
         if len(known) and known.min() < known.max():
             out[:] = np.nan_to_num((values - known.mean()) / known.std())
     return matrix
+
+
+def ranks_of(values: Floats) -> Floats:
+    """From 0 to 1, with ties at their middle."""
+    places = renumbered(values)
+    counts = np.bincount(places)
+    ranks: Floats = (counts.cumsum() - counts / 2)[places] / len(values)
+    return ranks
 
 
 def common_levels(values: Floats, most: int) -> Floats:

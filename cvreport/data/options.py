@@ -27,6 +27,12 @@ def _pattern(text: str) -> str:
     return text
 
 
+def _unit(text: str) -> str:
+    if len(text) > 16 or not text.isprintable() or re.search(r"[`<>{}\\]", text):
+        raise ValueError("a unit is a sign or a short word, such as `$` or `minutes`.")
+    return text.strip()
+
+
 def _two(names: list[str]) -> list[str]:
     if len(set(names)) != 2 or len(names) != 2:
         raise ValueError("`coordinates` takes two columns, as in `[lon, lat]`.")
@@ -85,6 +91,10 @@ class DatasetOptions(Options):
     """The date or number that orders the rows. A feature only where no other column is."""
     weight: Text | None = None
     """Each row's weight in fitting and scoring. Never a feature."""
+    id: Text | None = None
+    """The column that names each row in `predictions.csv`. Never a feature, and never shown."""
+    unit: Annotated[Text, AfterValidator(_unit)] = ""
+    """Of a numeric target, or of a decision's cost and benefit: `$`, `kg`, `minutes`."""
     sheet: Text | None = None
     """The workbook sheet. By default the one that holds the target."""
     columns: Annotated[Many[Text], AfterValidator(_distinct)] | None = None

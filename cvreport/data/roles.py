@@ -28,6 +28,8 @@ def assign_roles(
     frame, positions, notes = _usable_rows(sheet, options)
     lines, target = sheet.lines[positions], read_target(frame[options.target], options, hint)
     held = {found: what for name, what in reserved.items() if (found := find_column(name, frame))}
+    if row_id := options.id and find_column(options.id, frame):
+        held[row_id] = "IDs"
     features, ids, prose = _features(frame, options, held, sheet.index)
     if prose:
         notes.append(f"Free text is given only to models with `preprocess: false`: {names(prose)}.")
@@ -41,6 +43,8 @@ def assign_roles(
         groups=groups,
         group_columns=tuple(options.group),
         coordinates=_coordinates(frame, options.coordinates or []),
+        id=row_id or None,
+        unit=options.unit,
         time=options.time,
         ordered=options.time is not None,
         weight=options.weight,

@@ -27,7 +27,7 @@ class Provenance:
     notes: tuple[str, ...] = ()
     identifiers: tuple[str, ...] = ()
     free_text: tuple[str, ...] = ()
-    reserved: dict[str, str] = field(default_factory=dict)  # columns of folds or predictions
+    reserved: dict[str, str] = field(default_factory=dict)  # columns of folds, predictions or IDs
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +47,8 @@ class Table:
     groups: Ints | None = None
     duplicate_groups: Ints | None = None  # one number for identical rows, where those may matter
     coordinates: tuple[str, ...] = ()
+    id: str | None = None
+    unit: str = ""  # of a numeric target, or of money
     time: str | None = None
     steps: Ints  # each row's rank among the distinct timestamps, or its row number
     ordered: bool = False  # by a time column, or by splits that take file order as time

@@ -19,7 +19,7 @@ from cvreport.metrics.metric import Prediction
 
 _DEFAULT_MEGABYTES = 1000
 _BLOCK = 4096
-_TEST = -1  # beside the splits whose training rows were predicted
+_TEST, _SHUFFLED = -1, -2  # beside the splits whose training rows were predicted
 _OUR_FILE = re.compile(r"[0-9a-f]{32}\.(fold|part)")
 
 
@@ -43,7 +43,7 @@ class Cache:
             return None
         stream = io.BytesIO(stored)
         stream.seek(4)
-        outputs, warnings = json.loads(stream.readline())
+        outputs, warnings, shuffles = json.loads(stream.readline())
         chosen, inner_scores, exact = (np.load(stream) for _ in range(3))
         predicted = {
             int(split): Prediction(**{name: np.load(stream) for name in names})
@@ -53,18 +53,22 @@ class Cache:
         held_out = HeldOut(
             job.splits, predicted.pop(_TEST), chosen, inner_scores, exact, {}, raised
         )
+        if _SHUFFLED in predicted:
+            held_out.shuffled[0] = predicted.pop(_SHUFFLED)
         is_enough = predicted.keys() >= set(np.flatnonzero(job.predict_training))
+        is_enough &= not job.shuffles or shuffles == repr(job.shuffles)
         return Answer(held_out, predicted) if is_enough else None
 
-    def put(self, key: str, answer: Answer) -> None:
+    def put(self, key: str, job: Job, answer: Answer) -> None:
         done, stream = answer.held_out, io.BytesIO()
+        shuffled = {_SHUFFLED: done.shuffled[0]} if done.shuffled else {}
         outputs = {
             split: {name: array for name, array in vars(each).items() if array is not None}
-            for split, each in {_TEST: done.predicted, **answer.on_training}.items()
+            for split, each in {_TEST: done.predicted, **shuffled, **answer.on_training}.items()
         }
         names = {split: list(arrays) for split, arrays in outputs.items()}
         raised = [[*astuple(each), fits] for each, fits in done.warnings.items()]
-        stream.write(json.dumps([names, raised]).encode() + b"\n")
+        stream.write(json.dumps([names, raised, repr(job.shuffles)]).encode() + b"\n")
         arrays = (array for each in outputs.values() for array in each.values())
         for array in (done.chosen, done.inner_scores, done.exact, *arrays):
             np.save(stream, array, allow_pickle=False)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cvreport.arrays import Ints, digest
-from cvreport.evaluation import Evaluation, Failure, HeldOut
+from cvreport.arrays import Ints, Mask, digest
+from cvreport.evaluation import Evaluation, ExtraSplits, Failure, HeldOut
 from cvreport.fitting.cache import Cache
 from cvreport.fitting.dispatch import Runtime, run_jobs
 from cvreport.fitting.fingerprints import learner_digests
@@ -33,7 +33,11 @@ class FitCount(NamedTuple):
 
 
 def fit_all(
-    design: Evaluation, learners: Sequence[Learner], extra: Mapping[str, Splits], runtime: Runtime
+    design: Evaluation,
+    learners: Sequence[Learner],
+    extra: Mapping[str, ExtraSplits],
+    runtime: Runtime,
+    only_extra: bool = False,
 ) -> tuple[Evaluation, FitCount]:
     """Fill in the predictions: under each resampling, and on the analyses' `extra` splits."""
     runner = FoldRunner(design.table, tuple(learners), design.metrics[0], design.seed)
@@ -41,32 +45,43 @@ def fit_all(
     jobs: dict[str, Job] = {}
     needs: dict[str, list[tuple[Ints, Job, list[tuple[Ints, HeldOut]]]]] = {}
 
-    def request(
-        position: int, splits: Splits, nesting: Nesting | None
-    ) -> list[tuple[Ints, HeldOut]]:
-        """A list that will hold the pieces. Equal jobs of any requests are done once."""
+    def request(wanted: Job) -> tuple[Splits, list[tuple[Ints, HeldOut]]]:
+        """With a list that will hold the pieces. Equal jobs of any requests are done once."""
+        position, splits = wanted.learner, wanted.splits
         pieces: list[tuple[Ints, HeldOut]] = []
         if (made := learners[position].made_elsewhere) is not None:
-            return [(np.arange(len(splits)), HeldOut.of(splits, made.take(splits.test.rows)))]
-        for indices, job in _jobs(runner, position, splits, nesting):
+            return splits, [
+                (np.arange(len(splits)), HeldOut.of(splits, made.take(splits.test.rows)))
+            ]
+        for indices, job in _jobs(runner, wanted):
             key = digest(
                 digests[position] or position, job.exact, job.nesting, *job.splits.arrays()
             )
-            wanted = job.predict_training | jobs.get(key, job).predict_training
-            jobs[key] = replace(job, predict_training=wanted)
+            other = jobs.get(key, job)
+            jobs[key] = replace(
+                job,
+                predict_training=job.predict_training | other.predict_training,
+                shuffles=job.shuffles or other.shuffles,
+            )
             needs.setdefault(key, []).append((indices, job, pieces))
-        return pieces
+        return splits, pieces
 
     usual = {
-        (learner.name, each.name): (each.splits, request(position, each.splits, each.nesting))
-        for position, learner in enumerate(learners)
-        for each in design.resamplings
+        (learner.name, each.name): request(
+            Job(
+                at, each.splits, _scored_on_training(each.splits, design.seed), nesting=each.nesting
+            )
+        )
+        for at, learner in enumerate(learners)
+        for each in (() if only_extra else design.resamplings)
     }
-    fitted = {model.name for model in design.fitted_models}
+    fitted, nesting = {model.name for model in design.fitted_models}, design.quoted.nesting
     further = {
-        (learner.name, key): (splits, request(position, splits, None))
-        for position, learner in enumerate(learners)
-        for key, splits in extra.items()
+        (learner.name, key): request(
+            Job(at, each.splits, np.zeros(len(each.splits), bool), False, nesting, each.shuffles)
+        )
+        for at, learner in enumerate(learners)
+        for key, each in extra.items()
         if learner.name in fitted
     }
     cacheable = {key for key, job in jobs.items() if digests[job.learner]}
@@ -82,23 +97,23 @@ def fit_all(
     )
     _log_failures(held_out)
     total = sum(len(job.splits) for job in jobs.values())
-    return replace(design, held_out=held_out, extra=more), FitCount(total, cached)
+    return replace(design, held_out=held_out, extra=more, requests=extra), FitCount(total, cached)
 
 
-def _jobs(
-    runner: FoldRunner, position: int, splits: Splits, nesting: Nesting | None
-) -> Iterator[tuple[Ints, Job]]:
-    """Without a nesting these are extra splits, whose training rows nobody scores."""
-    learner, scored = runner.learners[position], np.full(len(splits), nesting is not None)
+def _scored_on_training(splits: Splits, seed: int) -> Mask:
+    scored = np.full(len(splits), True)
     if len(splits) > _ALL_TRAIN_SCORES_UP_TO:
-        order = np.random.default_rng(runner.seed).permutation(len(splits))
-        scored[order[_SAMPLED_TRAIN_SCORES:]] = False
-    exact, inner = applies(learner, runner.table, splits), nesting if learner.settings else None
+        scored[np.random.default_rng(seed).permutation(len(splits))[_SAMPLED_TRAIN_SCORES:]] = False
+    return scored
+
+
+def _jobs(runner: FoldRunner, whole: Job) -> Iterator[tuple[Ints, Job]]:
+    learner, splits = runner.learners[whole.learner], whole.splits
+    exact = applies(learner, runner.table, splits)
+    whole = replace(whole, exact=exact, nesting=whole.nesting if learner.inner_runs else Nesting())
     for indices in np.array_split(np.arange(len(splits)), SHORTCUT_JOBS if exact else len(splits)):
-        yield (
-            indices,
-            Job(position, splits.take(indices), scored[indices], exact, inner or Nesting()),
-        )
+        scored = whole.predict_training[indices]
+        yield indices, replace(whole, splits=splits.take(indices), predict_training=scored)
 
 
 def _scored(design: Evaluation, learner: Learner, job: Job, answer: Answer) -> HeldOut:
@@ -120,8 +135,11 @@ def _joined(
 ) -> HeldOut:
     whole = HeldOut.joined(splits, sorted(pieces, key=lambda piece: piece[0][0]))
     threshold = next(learner.threshold for learner in learners if learner.name == name)
+    positive = design.table.positive
     return replace(
-        whole, predicted=with_threshold(whole.predicted, threshold, design.table.positive)
+        whole,
+        predicted=with_threshold(whole.predicted, threshold, positive),
+        shuffled={at: with_threshold(p, threshold, positive) for at, p in whole.shuffled.items()},
     )
 
 
@@ -145,7 +163,7 @@ def _answers(
             if isinstance(answer, Died):
                 answer = Answer(HeldOut.of(pending[position].splits, Failure(answer.reason)))
             if keys[position] in cacheable and not answer.held_out.errors:
-                cache.put(keys[position], answer)
+                cache.put(keys[position], pending[position], answer)
             yield keys[position], answer, False
     cache.trim()
 

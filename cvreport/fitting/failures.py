@@ -14,6 +14,7 @@ _SIGNS: dict[Cause, str] = {
     "gaps": r"input (X )?contains NaN",
     "sparse": r"dense data is required",
     "memory": r"^\w*MemoryError|bad_alloc",
+    "column": r"not a column of the dataframe|columns are missing|column names are not columns",
     "unconverged": r"converge",
 }
 

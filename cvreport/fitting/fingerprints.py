@@ -45,6 +45,7 @@ def learner_digests(runner: FoldRunner) -> list[str | None]:
             return None
         parts: list[Any] = [content.getvalue(), learner.cache_tag, learner.preset]
         parts += [learner.preprocess, learner.scale, learner.chooses_solver]
+        parts += [learner.calibrate, learner.log_shift]
         if learner.given:
             parts += [given_digests[id(learner.given)], table.labels.tolist(), table.target]
         else:
@@ -53,15 +54,14 @@ def learner_digests(runner: FoldRunner) -> list[str | None]:
                 (columns[n], rules[n].dtype, rules[n].levels, rules[n].ordered)
                 for n in learner.features
             ]
-        if metric:
+        if learner.inner_runs:
+            parts += [learner.tune_folds, table.ordered, table.steps, table.groups]
             parts += [
-                metric.name,
-                learner.threshold,
-                learner.tune_folds,
-                table.ordered,
-                table.steps,
+                table.duplicate_groups,
+                *map(columns.get, (table.time or "", *table.coordinates)),
             ]
-            parts += [table.groups, table.duplicate_groups, columns.get(table.time or "")]
+        if metric:
+            parts += [metric.name, learner.threshold]
             parts += [*columns.values()] if scorer else []  # it may read any of them
         return digest(*parts, *shared, surroundings)
 

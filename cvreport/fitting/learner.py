@@ -25,6 +25,7 @@ class GivenData:
 
     data: Any
     places: Ints
+    titles: Sequence[str]  # what the table calls its columns
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,12 +50,14 @@ class Learner(ModelInfo):
         """Whether it runs only code that is known not to crash a process."""
         return bool(self.preset) and len(self.chains[0]) == 1
 
-    def with_shuffled(self, names: Sequence[str], order: Ints) -> "Learner":
-        """`order` is of the table's rows."""
+    def with_shuffled(self, rows: Ints, names: Sequence[str], order: Ints) -> "Learner":
+        """For a table of these rows alone, in which some columns are put in another order."""
         if not (given := self.given):
             return self
-        data = shuffled_columns(take_rows(given.data, given.places), names, order)
-        return replace(self, given=GivenData(data, np.arange(len(order))))
+        data = shuffled_columns(
+            take_rows(given.data, given.places[rows]), given.titles, names, order
+        )
+        return replace(self, given=GivenData(data, np.arange(len(order)), given.titles))
 
     def rough_seconds(self, rows: float) -> float:
         cost = MODEL_TYPES[self.preset].cost if self.preset else OTHER_COST

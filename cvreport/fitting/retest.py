@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from cvreport.arrays import Ints
-from cvreport.evaluation import Evaluation, HeldOut
+from cvreport.evaluation import Evaluation, ExtraSplits, HeldOut
 from cvreport.fitting.dispatch import Runtime
 from cvreport.fitting.engine import FitCount, fit_all
 from cvreport.fitting.learner import Learner
@@ -29,9 +29,12 @@ def retest(
         learner = replace(learner, features=kept)
     elif without:  # a pipeline may ask for the column by name
         order = np.random.default_rng(design.seed).permutation(len(table))
-        frame = shuffled_columns(table.frame, without, order)
-        table, learner = replace(table, frame=frame), learner.with_shuffled(without, order)
+        frame = shuffled_columns(table.frame, table.frame.columns, without, order)
+        table, learner = (
+            replace(table, frame=frame),
+            learner.with_shuffled(np.arange(len(table)), without, order),
+        )
     done, fits = fit_all(
-        replace(design, table=table, resamplings=()), [learner], {"": splits}, runtime
+        replace(design, table=table), [learner], {"": ExtraSplits(splits)}, runtime, only_extra=True
     )
     return done.extra[learner.name, ""], fits

@@ -4,6 +4,7 @@ import functools
 import sys
 import time
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -12,12 +13,13 @@ from threadpoolctl import ThreadpoolController
 from cvreport import limits
 from cvreport.arrays import Ints, Mask, seeded
 from cvreport.data.table import Table
-from cvreport.evaluation import Failure, HeldOut
+from cvreport.evaluation import Failure, HeldOut, Shuffles
 from cvreport.fitting.failures import failure_of, failure_of_warning
 from cvreport.fitting.learner import FeatureSource, Learner
+from cvreport.fitting.procedure import train
 from cvreport.fitting.shortcuts.shortcut import Shortcut, agrees
-from cvreport.fitting.training import Fitted, fit
-from cvreport.fitting.tuning import choose
+from cvreport.fitting.shuffling import shuffled_columns
+from cvreport.fitting.training import Fitted
 from cvreport.metrics.metric import Metric, Prediction
 from cvreport.splits.resampling import Nesting
 from cvreport.splits.splits import Splits
@@ -34,6 +36,7 @@ class Job:
     predict_training: Mask
     exact: bool = False
     nesting: Nesting = Nesting()
+    shuffles: Shuffles | None = None
 
 
 @dataclass(frozen=True)
@@ -68,35 +71,50 @@ class FoldRunner:
 
     def train(self, learner: int, rows: Ints, nesting: Nesting) -> tuple[Fitted, int, float]:
         """The fitted model, the setting that tuning chose, and its inner score."""
-        source, table, chosen, inner = self.source(learner), self.table, 0, np.nan
+        source, metric = self.source(learner), self.tuning_metric
         with seeded(self.seed):
-            if source.learner.settings:
-                metric = self.tuning_metric
-                chosen, inner = choose(
-                    source, table, rows, nesting, metric, self.seed, self.threads
-                )
-            encoder = source.encoder(rows)
-            encoded = source.rows(rows, encoder)
-            fitted = fit(source.learner, chosen, encoder, encoded, table, rows, self.threads)
-        return fitted, chosen, inner
+            return train(source, self.table, rows, nesting, metric, self.seed, self.threads)
 
     def _refit(self, job: Job, index: int) -> Answer:
         split, source, on_training = job.splits.take([index]), self.source(job.learner), {}
-        train = split.train(0)
+        known = split.train(0)
         with warnings.catch_warnings(record=True, action="always") as caught:
             try:
-                fitted, chosen, inner = self.train(job.learner, train, job.nesting)
+                fitted, chosen, inner = self.train(job.learner, known, job.nesting)
                 with seeded(self.seed):
                     done = HeldOut.of(
                         split, fitted.predict(source.rows(split.test[0], fitted.encoder))
                     )
                     if job.predict_training[index]:
-                        on_training[0] = fitted.predict(source.rows(train, fitted.encoder))
+                        on_training[0] = fitted.predict(source.rows(known, fitted.encoder))
             except (Exception, SystemExit) as error:
                 return Answer(HeldOut.of(split, failure_of(error)))
         done.chosen[0], done.inner_scores[0] = chosen, inner
         done.warnings.update(dict.fromkeys(map(failure_of_warning, caught or ()), 1))
+        if job.shuffles:
+            # A model may refuse rows that cannot occur. That costs it only its importances.
+            with suppress(Exception, SystemExit), warnings.catch_warnings(action="ignore"):
+                done.shuffled[0] = self._shuffled(
+                    source.learner, fitted, job.shuffles, split.test[0]
+                )
         return Answer(done, on_training)
+
+    def _shuffled(
+        self, learner: Learner, fitted: Fitted, asked: Shuffles, test: Ints
+    ) -> Prediction:
+        rows, generator = asked.rows_of(test), np.random.default_rng([self.seed, test[0]])
+        places = np.arange(len(rows))
+        order = generator.permuted(places.reshape(asked.repeats, -1), axis=1).ravel()
+        frame, made = self.table.frame[list(learner.features)].take(rows), []
+        for names in filter(set(learner.features).intersection, asked.columns):
+            moved = (
+                shuffled_columns(frame, frame.columns, names, order),
+                self.table.provenance.rules,
+            )
+            source = FeatureSource(learner.with_shuffled(rows, names, order), *moved)
+            with seeded(self.seed):
+                made.append(fitted.predict(source.rows(places, fitted.encoder)))
+        return Prediction.joined(made)
 
     def _solve(self, job: Job) -> Answer:
         """Solve by shortcut, check that against real refits, and refit whatever is in doubt."""

@@ -1,6 +1,6 @@
 """Columns cut loose from their rows, in whatever form the caller keeps them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -20,9 +20,9 @@ def titles_of(data: Any) -> list[str]:
     return column_names([*map(spell, getattr(data, "columns", [f"x{i}" for i in range(width)]))])
 
 
-def shuffled_columns(data: Any, names: Collection[str], order: Ints) -> Any:
+def shuffled_columns(data: Any, titles: Iterable[str], names: Collection[str], order: Ints) -> Any:
     """A copy in which each row has these columns from the row that `order` names."""
-    is_moved = np.isin(titles_of(data), list(names))
+    is_moved = np.array([title in names for title in titles])
     if hasattr(data, "iloc"):
         data = data.copy(deep=False)
         for place in np.flatnonzero(is_moved):

@@ -14,6 +14,7 @@ from scipy.special import expit, softmax
 from cvreport.arrays import Array, Floats, Ints
 from cvreport.data.table import Table
 from cvreport.fitting import libraries
+from cvreport.fitting.calibrating import Calibrator, calibrated
 from cvreport.fitting.failures import FitError
 from cvreport.fitting.learner import Learner
 from cvreport.fitting.parameters import number_labels
@@ -35,14 +36,19 @@ class Fitted:
     seen: Ints  # the classes among the training rows, in the estimator's order
     labels: Array  # and what it calls them
     one_call: str | None  # the method that gives all of its outputs, where one does
+    calibrator: Calibrator | None = None
+    log_shift: float | None = None  # it learnt the logarithm of the target plus this
 
     def predict(self, encoded: Any) -> Prediction:
         rows = encoded.shape[0] if hasattr(encoded, "shape") else len(encoded)
         for transformer in self.transformers:
             encoded = transformer.transform(encoded)
         if self.classes:
-            return self._aligned(_checked(self._classify(encoded), rows, len(self.seen)))
-        return _checked(Prediction(np.ravel(self.estimator.predict(encoded)).astype(float)), rows)
+            predicted = self._aligned(_checked(self._classify(encoded), rows, len(self.seen)))
+            return calibrated(predicted, self.calibrator) if self.calibrator else predicted
+        value = np.ravel(self.estimator.predict(encoded)).astype(float)
+        value = value if self.log_shift is None else np.exp(value) - self.log_shift
+        return _checked(Prediction(value), rows)
 
     def _classify(self, encoded: Any) -> Prediction:
         model, one_call = self.estimator, self.one_call if len(self.seen) > 1 else None
@@ -166,6 +172,7 @@ def fit(
         classes=len(table.classes),
         seen=seen,
         labels=labels,
+        log_shift=learner.log_shift,
         one_call=MODEL_TYPES[learner.preset].one_call if learner.preset else None,
     )
 
@@ -176,6 +183,7 @@ def _targets(
     """The target as the estimator gets it, with the classes in it and their names there."""
     y = table.y[rows]
     if not table.classes:
+        y = y if learner.log_shift is None else np.log(y + learner.log_shift)
         return y, np.arange(0), np.arange(0)
     seen = np.flatnonzero(np.bincount(y))
     if learner.given:

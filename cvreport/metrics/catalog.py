@@ -9,6 +9,8 @@ import numpy as np
 from cvreport.arrays import Floats, Ints
 from cvreport.data.table import Table
 from cvreport.metrics import ranking, sums
+from cvreport.metrics.logits import Recalibration
+from cvreport.metrics.median import MedianError
 from cvreport.metrics.metric import Formula, LabelledPrediction, Metric
 from cvreport.words import closest, code, suggestion
 
@@ -35,15 +37,19 @@ def _positives(labelled: LabelledPrediction, true: bool = False, predicted: bool
     return float((is_true | (predicted & (labelled.predicted.value == labelled.positive))).sum())
 
 
+def _negatives(labelled: LabelledPrediction) -> float:
+    return float(np.count_nonzero(labelled.truth != labelled.positive))
+
+
 def _error(
     name: str,
     label: str,
     loss: Callable[[LabelledPrediction], Floats],
     root: bool = False,
-    gloss: str = "",
+    **details: Any,
 ) -> Metric:
     formula = sums.Mean(loss, root)
-    return Metric(name, label, "regression", formula, "loss", row_loss=loss, gloss=gloss)
+    return Metric(name, label, "regression", formula, "loss", row_loss=loss, **details)
 
 
 def _share(name: str, label: str, formula: Formula, **details: Any) -> Metric:
@@ -84,6 +90,14 @@ METRICS = {
             undefined_when=_NO_POSITIVES,
             effective_n=partial(_positives, true=True),
             gloss="it finds {share} of the {positive} rows",
+        ),
+        _share(
+            "specificity",
+            "specificity",
+            sums.Specificity(sums.specificity),
+            undefined_when=_ONE_CLASS,
+            effective_n=_negatives,
+            gloss="it leaves alone {share} of the rows that are not {positive}",
         ),
         _share(
             "f1",
@@ -140,6 +154,16 @@ METRICS = {
             row_loss=sums.brier,
         ),
         Metric(
+            "calibration_slope",
+            "calibration slope",
+            "classification",
+            Recalibration(),
+            "unbounded",
+            "proba",
+            undefined_when="the probabilities hardly vary, or part the classes perfectly",
+            ideal=1,
+        ),
+        Metric(
             "r2",
             "R²",
             "regression",
@@ -150,12 +174,29 @@ METRICS = {
             gloss="it explains {share} of the variation in {target}",
         ),
         _error("mse", "MSE", sums.squared_error),
-        _error("rmse", "RMSE", sums.squared_error, root=True),
+        _error("rmse", "RMSE", sums.squared_error, root=True, unit=""),
         _error(
             "mae",
             "MAE",
             sums.absolute_error,
             gloss="it misses {target} by {value} on average, where a typical value is {typical}",
+            unit="",
+        ),
+        Metric(
+            "median_ae",
+            "median error",
+            "regression",
+            MedianError(),
+            "loss",
+            gloss="it misses {target} by under {value} in half of the rows",
+            unit="",
+        ),
+        _error(
+            "rmsle",
+            "RMSLE",
+            sums.squared_log_error,
+            root=True,
+            undefined_when="the target is below 0 in some test rows",
         ),
         Metric(
             "mape",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
@@ -20,6 +20,11 @@ class Prediction:
     value: Array  # the predicted number or class
     proba: Floats | None = None
     decision: Floats | None = None  # for two classes, one score that rises with the second
+
+    @staticmethod
+    def joined(parts: Sequence[Prediction]) -> Prediction:
+        given = (name for name, array in vars(parts[0]).items() if array is not None)
+        return Prediction(**{n: np.concatenate([getattr(p, n) for p in parts]) for n in given})
 
     def take(self, rows: Ints | slice) -> Prediction:
         return Prediction(
@@ -104,6 +109,8 @@ class Metric:
     perfect: float | None = None  # the best possible score, where the scale does not say
     lower_is_better: bool = False
     is_total: bool = False  # it grows with the number of rows
+    ideal: float | None = None  # where neither higher nor lower is better
+    unit: str | None = None  # set where it is in the target's unit, which may have no name
 
     @property
     def sign(self) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cvreport.arrays import Floats, Ints, Mask
-from cvreport.metrics.metric import LabelledPrediction
+from cvreport.metrics.metric import LabelledPrediction, Prediction
 
 # Reweighting only feeds variances, for which this many thresholds are as good as all.
 _MOST_THRESHOLDS = 2000
@@ -43,6 +43,15 @@ def class_scores(labelled: LabelledPrediction, label: int, by_decision: bool = F
     scores = decision if proba is None or (by_decision and decision is not None) else proba
     assert scores is not None
     return scores[:, label]
+
+
+def leaning(predicted: Prediction, label: int) -> Floats:
+    """What a threshold is set on: a probability, else a decision score, else the label itself."""
+    if predicted.proba is not None:
+        return predicted.proba[:, label].astype(float)
+    if (decision := predicted.decision) is not None:
+        return decision[:, label] if decision.ndim > 1 else decision * (2 * label - 1)
+    return np.where(predicted.value == label, 1.0, 0.0)
 
 
 @dataclass(frozen=True)

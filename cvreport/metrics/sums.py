@@ -90,6 +90,19 @@ class Counts:
         return self.score(*(multiples @ tally for tally in tallies))
 
 
+class Specificity(Counts):
+    """Of the positive class, or the mean over classes. Each needs the rows of all the others."""
+
+    def each(self, labelled: LabelledPrediction, parts: Ints, count: int) -> Floats:
+        return self._of_positive(super().each(labelled, parts, count), labelled)
+
+    def reweighted(self, labelled: LabelledPrediction, parts: Ints, multiples: Floats) -> Floats:
+        return self._of_positive(super().reweighted(labelled, parts, multiples), labelled)
+
+    def _of_positive(self, by_class: Floats, labelled: LabelledPrediction) -> Floats:
+        return by_class.mean(1) if labelled.positive is None else by_class[:, labelled.positive]
+
+
 def _macro(ratios: Floats, counted: Floats) -> Floats:
     """The mean over the classes that occur, where 0/0 is 0, as in scikit-learn."""
     mean: Floats = np.where(counted > 0, np.nan_to_num(ratios), 0).sum(1) / (counted > 0).sum(1)
@@ -106,6 +119,11 @@ def precision(hits: Floats, true: Floats, predicted: Floats) -> Floats:
 
 def recall(hits: Floats, true: Floats, predicted: Floats) -> Floats:
     return np.where(true.any(1), _macro(hits / true, true + predicted), np.nan)
+
+
+def specificity(hits: Floats, true: Floats, predicted: Floats) -> Floats:
+    others = true.sum(1, keepdims=True) - true
+    return np.where(others > 0, 1 - (predicted - hits) / others, np.nan)
 
 
 def f1(hits: Floats, true: Floats, predicted: Floats) -> Floats:
@@ -132,6 +150,13 @@ def absolute_error(labelled: LabelledPrediction) -> Floats:
 
 def squared_error(labelled: LabelledPrediction) -> Floats:
     return absolute_error(labelled) ** 2
+
+
+def squared_log_error(labelled: LabelledPrediction) -> Floats:
+    """A prediction below 0 counts as 0, since it has no logarithm."""
+    truth = np.where(labelled.truth < 0, np.nan, labelled.truth)
+    error: Floats = (np.log1p(np.maximum(labelled.predicted.value, 0)) - np.log1p(truth)) ** 2
+    return error
 
 
 def relative_error(labelled: LabelledPrediction) -> Floats:

@@ -7,7 +7,7 @@ from cvreport.report.sections.findings import findings
 from cvreport.report.sections.method import method
 from cvreport.report.sections.summary import headline, summary
 from cvreport.verdict.assessment import Assessment
-from cvreport.words import CODE_SPAN, one_line
+from cvreport.words import one_line, unquoted
 
 _NOT_TO_BE_QUOTED = Callout(
     "None of the scores below should be quoted.",
@@ -36,7 +36,7 @@ def compose(assessment: Assessment, origin: Origin) -> Report:
     cached = f"{origin.cached_fits:,} of {origin.fits:,} fits from the cache"
     return Report(
         title,
-        f"{title}: {CODE_SPAN.sub(lambda span: span[2].strip(), verdict)}".removesuffix("."),
+        f"{title}: {unquoted(verdict)}".removesuffix("."),
         tuple(summary(assessment)),
         tuple(Section(heading, tuple(blocks)) for heading, blocks in sections.items() if blocks),
         f"Run on {origin.started:%Y-%m-%d at %H:%M} UTC, in {origin.seconds:,.1f} s"

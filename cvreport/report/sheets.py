@@ -7,6 +7,9 @@ import numpy as np
 import pandas as pd
 
 from cvreport.arrays import Array
+from cvreport.data.reading.rules import spell
+from cvreport.metrics import sums
+from cvreport.metrics.metric import LabelledPrediction
 from cvreport.stats.estimates import Estimate, ModelScores
 from cvreport.stats.scores import Scores
 
@@ -88,7 +91,8 @@ def predictions_csv(scores: Scores) -> Iterator[bytes]:
     table = scores.table
     labels = np.array([_field(label) for label in table.classes], dtype=object)
     shares = [_field(f"probability_{label}") for label in table.classes]
-    yield f"{','.join([*PREDICTION_COLUMNS, *shares])}\n".encode()
+    ids = {"id": _texts(table.frame[table.id])} if table.id else {}
+    yield f"{','.join([*PREDICTION_COLUMNS, *shares, 'error', *ids])}\n".encode()
     for score in scores.all:
         tests, who = (
             score.resampling.splits.test,
@@ -113,7 +117,23 @@ def predictions_csv(scores: Scores) -> Iterator[bytes]:
             )
             proba = labelled.predicted.proba
             proba = np.full((len(rows), len(labels)), np.nan) if proba is None else proba
-            yield _lines([who] * len(rows), *places, *values, *map(_numbers, proba.T))
+            numbers = map(_numbers, (*proba.T, _errors(labelled)))
+            named = (each[rows].tolist() for each in ids.values())
+            yield _lines([who] * len(rows), *places, *values, *numbers, *named)
+
+
+def _errors(labelled: LabelledPrediction) -> Array:
+    """The size of the miss, or the probability that was not given to the true class."""
+    predicted = labelled.predicted
+    if predicted.proba is not None:
+        return 1 - predicted.proba[np.arange(len(labelled)), labelled.truth]
+    return 1 - sums.is_correct(labelled) if labelled.classes else sums.absolute_error(labelled)
+
+
+def _texts(column: pd.Series) -> Array:
+    codes, values = pd.factorize(column)
+    texts: Array = np.array([*(_field(spell(each)) for each in values), ""], dtype=object)[codes]
+    return texts
 
 
 def _lines(*columns: list[str]) -> bytes:

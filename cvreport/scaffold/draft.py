@@ -64,6 +64,7 @@ class Draft:
         lines += [f"  # {key}: {value}  # {when}" for key, (value, when) in self.offers.items()]
         lines += ["models:  # the baseline is always added", *(f"  - {m}" for m in _models(table))]
         lines += ["strategies:", *(f"  - {strategy}" for strategy in _strategies(table))]
+        lines += ["importance: true  # what drives each model"]
         lines += ["accept:"] if self.accepted else []
         for entry, reason in self.accepted.items():
             lines += [*_comment(reason), f"  - {yaml_word(entry)}"]

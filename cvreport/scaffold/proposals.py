@@ -10,6 +10,7 @@ from cvreport.checks.clocks import (
     is_study_subject,
     named_like_duration,
     named_like_entity,
+    named_like_time,
     panel_entity,
     time_columns,
 )
@@ -21,7 +22,7 @@ from cvreport.data.table import Table, is_date, is_text, is_whole
 from cvreport.data.target import TaskHint
 from cvreport.errors import Refused, refusal
 from cvreport.scaffold.draft import LIST_KEYS, Draft
-from cvreport.words import code, yaml_flow, yaml_word
+from cvreport.words import code, names, yaml_flow, yaml_word
 
 _MOST_LEAK_ROUNDS = 10
 _ADVICE = {"missing": "", "exclude": "Put back only what is known before the outcome."}
@@ -92,8 +93,13 @@ def _propose_time(probe: Probe, clocks: list[str], draft: Draft) -> bool:
 
 
 def _offer_the_rest(table: Table, clocks: list[str], draft: Draft) -> None:
+    clocks = clocks or [name for name in table.features if is_date(table.frame[name])]
+    calendar = [n for n in table.features if named_like_time(n) and not named_like_duration(n)]
     if clocks and not table.time:
         draft.offers["time"] = (yaml_word(clocks[0]), "if the model will predict the future")
+    elif len(calendar) > 1 and not table.time:
+        when = f"if the model will predict the future, once {names(calendar)} are joined in a date"
+        draft.offers["time"] = ("date", when)
     if not table.group and (
         ids := [n for n in table.features if _is_like_a_group(n, table.frame[n])]
     ):

@@ -6,10 +6,13 @@ import re
 import uuid
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from cvreport.analyses.decision_outcome import asked_of, class_acted_on, outcome_of
+from cvreport.analyses.ranges import rule_of
 from cvreport.errors import Problem, Refused, refusal
 from cvreport.fitting.runner import FoldRunner
 from cvreport.imports import described
@@ -55,11 +58,30 @@ def final_verdict(
     return verdict, judge_gates(spec.gates, scores, verdict)
 
 
-def _train(runner: FoldRunner, nesting: Nesting, position: int) -> bytes | str:
+def _rules(scores: Scores, name: str) -> dict[str, Any]:
+    """What the model's held-out predictions say about using it."""
+    rules: dict[str, Any] = {}
+    if asked := asked_of(scores):
+        if not (outcome := outcome_of(scores, name)):
+            raise refusal(
+                f"the decision of {code(name)} could not be judged, so nothing was saved."
+            )
+        label = class_acted_on(asked, scores.table)
+        rules["decision"] = {"class": label, "threshold": outcome.threshold(asked)}
+    if found := rule_of(scores, name):
+        rules["range"] = dict(vars(found))
+    return rules
+
+
+def _train(
+    runner: FoldRunner, nesting: Nesting, rules: dict[str, Any], position: int
+) -> bytes | str:
     try:
         with warnings.catch_warnings(action="ignore"), threadpool_limits(runner.threads):
             fitted, chosen, _ = runner.train(position, np.arange(len(runner.table)), nesting)
-        return pickle.dumps(trained_model(runner.learners[position], chosen, fitted, runner.table))
+        return pickle.dumps(
+            trained_model(runner.learners[position], chosen, fitted, runner.table, rules)
+        )
     except (Exception, SystemExit) as error:
         return described(error)
 
@@ -69,7 +91,7 @@ def save_final_model(plan: Plan, scores: Scores, name: str, out: Path, jobs: int
     runner = FoldRunner(
         scores.table, plan.learners, scores.metrics[0], scores.seed, jobs or cores()
     )
-    train = functools.partial(_train, runner, scores.quoted.nesting)
+    train = functools.partial(_train, runner, scores.quoted.nesting, _rules(scores, name))
     packed: bytes | Died | str
     if plan.learners[position].is_trusted:
         packed = train(position)

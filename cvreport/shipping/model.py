@@ -1,6 +1,7 @@
 """A model trained on all rows. Its file names no class of cvreport's but this one."""
 
 import pickle
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 
@@ -12,15 +13,19 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import ClassifierTags, RegressorTags
 from sklearn.utils.metaestimators import available_if
 
-from cvreport.arrays import Array, Floats
+from cvreport.arrays import Array, Floats, Mask
 from cvreport.data.reading.reader import read_new_rows
 from cvreport.data.reading.rules import ColumnRule, rule_from_plain, rules_to_plain
 from cvreport.data.table import Provenance, Table, is_text
 from cvreport.fitting.learner import FeatureSource, Learner
 from cvreport.fitting.preprocessing import Encoder
-from cvreport.fitting.training import Fitted, fit
+from cvreport.fitting.procedure import train
+from cvreport.fitting.training import Fitted
 from cvreport.imports import portable
 from cvreport.metrics.metric import Prediction, with_threshold
+from cvreport.metrics.ranking import leaning
+from cvreport.splits.resampling import Nesting
+from cvreport.stats.ranges import RangeRule
 
 FORMAT = 2
 _KEPT = (
@@ -31,6 +36,9 @@ _KEPT = (
     "threshold",
     "chooses_solver",
     "weight_argument",
+    "calibrate",
+    "tune_folds",
+    "log_shift",
 )
 
 
@@ -76,16 +84,34 @@ class Model(BaseEstimator):  # type: ignore[misc]
             provenance=Provenance(rows, rows + 1, rules),
             **{key: self.recipe[key] for key in ("classes", "labels", "positive")},
         )
-        source = FeatureSource(learner, frame, rules)
-        encoder = source.encoder(rows)
-        return self._trained(
-            fit(learner, 0, encoder, source.rows(rows, encoder), table, rows), frame
-        )
+        fitted, *_ = train(FeatureSource(learner, frame, rules), table, rows, Nesting(), None, 0)
+        return self._trained(fitted, frame)
 
     def predict(self, X: Any) -> Array:
-        """The label or the number for each row. Labels follow the spec's `threshold`, if any."""
-        value = self._predict(X).value
-        return self.classes_[value] if len(self.classes_) else value
+        """The label or the number for each row.
+
+        Of two classes, it is the positive one where the spec's `decision` would act, or else from
+        the model's `threshold` up.
+        """
+        positive = self.recipe["positive"]
+        if self.recipe.get("decision") and positive is not None:
+            value = np.where(self.decide(X), positive, 1 - positive)
+        else:
+            value = self._predict(X).value
+        predicted: Array = self.classes_[value] if len(self.classes_) else value
+        return predicted
+
+    @available_if(lambda self: self.recipe.get("decision"))  # type: ignore[untyped-decorator]
+    def decide(self, X: Any) -> Mask:
+        """Whether to act on each row, by the threshold chosen for the spec's `decision`."""
+        rule = self.recipe["decision"]
+        flags: Mask = leaning(self._predict(X), rule["class"]) >= rule["threshold"]
+        return flags
+
+    @available_if(lambda self: self.recipe.get("range"))  # type: ignore[untyped-decorator]
+    def predict_range(self, X: Any) -> Floats:
+        """For each row, the low and the high end of a range that should hold 90% of the time."""
+        return np.column_stack(RangeRule(**self.recipe["range"]).around(self._predict(X).value))
 
     @available_if(lambda self: self._gives("predict_proba"))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Floats | None:
@@ -137,7 +163,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
         return self
 
     def _learner(self) -> Learner:
-        kept = {key: self.recipe[key] for key in _KEPT}
+        kept = {key: self.recipe[key] for key in _KEPT if key in self.recipe}
         return Learner(
             name=self.recipe["name"], chains=(pickle.loads(self.recipe["chain"]),), **kept
         )
@@ -146,6 +172,8 @@ class Model(BaseEstimator):  # type: ignore[misc]
         return {name: rule_from_plain(rule) for name, rule in self.recipe["rules"].items()}
 
     def _gives(self, method: str) -> bool:
+        if self.recipe.get("calibrate"):
+            return method == "predict_proba"
         estimator = (
             self._fitted.estimator if hasattr(self, "_fitted") else self._learner().chains[0][-1]
         )
@@ -180,8 +208,12 @@ class Model(BaseEstimator):  # type: ignore[misc]
         )
 
 
-def trained_model(learner: Learner, setting: int, fitted: Fitted, table: Table) -> Model:
+def trained_model(
+    learner: Learner, setting: int, fitted: Fitted, table: Table, rules: Mapping[str, Any]
+) -> Model:
+    """`rules` holds the decision and the range, where there are any, as plain values."""
     recipe = {
+        **rules,
         "name": learner.name,
         "chain": portable(learner.chains[setting]),
         "rules": {name: rules_to_plain(table.provenance.rules[name]) for name in learner.features},

@@ -10,8 +10,11 @@ from pandas.api.types import infer_dtype
 from scipy import sparse
 
 from cvreport.arrays import Ints
+from cvreport.data.names import column_finder
+from cvreport.data.reading.rules import spell
 from cvreport.data.reading.sources import as_pandas
 from cvreport.errors import refusal
+from cvreport.fitting.shuffling import titles_of
 from cvreport.spec.loader import Source, load_spec
 from cvreport.spec.models import short_form
 from cvreport.spec.plan import Arrays
@@ -44,7 +47,12 @@ def from_arguments(
     entries = _models(models)
     # A column that is named, not passed, is taken out of what the estimators get.
     hidden = [each for each in roles.values() if isinstance(each, str)]
-    hidden += [*several, *np.ravel(dataset.get("exclude", [])), *_predicted_columns(entries)]
+    hidden += [
+        *several,
+        dataset.get("id", ""),
+        *np.ravel(dataset.get("exclude", [])),
+        *_predicted_columns(entries),
+    ]
     for role, given in roles.items():
         if given is not None:
             dataset[role] = given if isinstance(given, str) else _add(frame, role, given)
@@ -55,7 +63,7 @@ def from_arguments(
         raise refusal(f"no column {code(dataset['target'])} in `X`.")
     if infer_dtype(values["target"]) == "string":  # labels, even those that look like numbers
         frame[dataset["target"]] = values["target"].astype("category")
-    features = _without(features, hidden, dataset.get("features"))
+    features, titles = _without(features, hidden, dataset.get("features"))
     cv = keys.pop("strategies", cv)
     is_many = isinstance(cv, list | tuple) and len(cv) and not _is_pair(cv[0])
     labels, groups = (
@@ -68,7 +76,7 @@ def from_arguments(
         keys["gates"] = {dict(zip(metrics, names, strict=True)).get(k, k): gates[k] for k in gates}
     spec = {"dataset": dataset, "models": entries, "strategies": strategies, **keys}
     source = load_spec(spec | ({"metrics": names} if names else {}), scorers)
-    return source, frame, Arrays(features, labels)
+    return source, frame, Arrays(features, labels, titles)
 
 
 def _frame_of(features: Any) -> pd.DataFrame:
@@ -107,10 +115,21 @@ def _add(frame: pd.DataFrame, role: str, given: Any) -> Any:
     return name
 
 
-def _without(features: Any, hidden: list[Any], listed: list[str] | None) -> Any:
-    columns = list(getattr(features, "columns", ()))
-    kept = [c for c in columns if c not in hidden and (listed is None or c in listed)]
-    return features if len(kept) == len(columns) else features[kept]
+def _without(features: Any, hidden: list[Any], listed: Any) -> tuple[Any, list[str]]:
+    """And what the table calls the columns that are left."""
+    titles = titles_of(features)
+    find = column_finder(titles)
+    gone, wanted = (
+        {find(spell(n)) for n in names} for names in (hidden, np.ravel(listed or titles))
+    )
+    kept = [place for place, title in enumerate(titles) if title in wanted and title not in gone]
+    if len(kept) == len(titles):
+        return features, titles
+    if isinstance(features, list | tuple):
+        features = [[row[place] for place in kept] for row in features]
+    else:
+        features = features.iloc[:, kept] if hasattr(features, "iloc") else features[:, kept]
+    return features, [titles[place] for place in kept]
 
 
 def _models(models: Any) -> list[Any]:

@@ -25,7 +25,6 @@ from cvreport.fitting.learner import GivenData, Learner
 from cvreport.fitting.preprocessing import encoded_width
 from cvreport.fitting.presets import BASELINE, MODEL_TYPES
 from cvreport.fitting.shortcuts.shortcut import understands
-from cvreport.fitting.shuffling import titles_of
 from cvreport.imports import Role, is_installed, load_class
 from cvreport.metrics.catalog import find_metric
 from cvreport.spec import estimators
@@ -120,7 +119,7 @@ def make_learner(
         usual = table.features or ((table.time,) if table.time else ())
         features = usual if preprocess else _raw_features(readers, table, given)
     if type(own).__module__ == "cvreport" and not given:  # a saved model knows its own labels
-        given = GivenData(table.as_declared(features), np.arange(len(table)))
+        given = GivenData(table.as_declared(features), np.arange(len(table)), features)
     width = encoded_width(table.frame, features) if preprocess else len(features)
     _check_fit_for_table(options, first[-1], table, width)
     grid, chains = _grid(options, seed), []
@@ -134,7 +133,11 @@ def make_learner(
     weights = None if resamples or table.weights is None else parameters.weight_argument(first[-1])
     parts = [part for link in first for part in libraries.with_nested(link)]
     is_spelt_out = own is None and is_installed(type(first[-1]).__module__)
-    is_plain = preprocess and options.scale and not steps and not options.tune
+    is_plain = (
+        preprocess
+        and options.scale
+        and not (steps or options.tune or options.calibrate or options.log_target)
+    )
     return Learner(
         name=options.name,
         features=features,
@@ -142,6 +145,8 @@ def make_learner(
         scale=options.scale,
         settings=tuple(Setting(plain(s), setting_text(s)) for s in grid if options.tune),
         tune_folds=options.tune_folds,
+        calibrate=options.calibrate,
+        log_shift=float(table.y.min() == 0) if options.log_target else None,
         weighted=weights is not None,
         first_steps=tuple(type(each).__name__ for each in readers if not libraries.predicts(each)),
         parameters="" if is_spelt_out else parameters_text(first[-1]),
@@ -229,7 +234,7 @@ def _raw_features(readers: list[Any], table: Table, given: GivenData | None) -> 
             if named is None
             else tuple(n for n in dict.fromkeys(usual + identifiers) if n in named)
         )
-    titles = titles_of(given.data)
+    titles = given.titles
     columns = pd.Index(list(getattr(given.data, "columns", titles)))
     places = libraries.places_read(readers, columns) if titles else None
     dropped = set() if places is None else set(titles) - {titles[place] for place in places}
@@ -237,7 +242,7 @@ def _raw_features(readers: list[Any], table: Table, given: GivenData | None) -> 
 
 
 def _preset_params(options: ModelOptions, table: Table, headline: str) -> dict[str, Any]:
-    if options.type == BASELINE and headline == "mae" and not table.classes:
+    if options.type == BASELINE and headline in ("mae", "median_ae", "rmsle") and not table.classes:
         return {"strategy": "median"}
     if options.type != "logistic":
         return {}
@@ -255,7 +260,7 @@ def _check_threshold(options: ModelOptions, table: Table, has_probabilities: boo
     if options.threshold is not None and not has_probabilities:
         raise refusal(
             f"`threshold` needs probabilities, and {code(options.name)} gives none. "
-            "Remove it, or wrap the estimator in `sklearn.calibration.CalibratedClassifierCV`.",
+            "Remove it, or add `calibrate: sigmoid`.",
             "threshold",
         )
 
@@ -265,7 +270,15 @@ def _check_fit_for_table(options: ModelOptions, estimator: Any, table: Table, wi
         message = f"{code(options.name)} cannot do {table.task}. Change it, or set `dataset.task`."
         raise refusal(message, "type")
     is_default_stack = getattr(estimator, "final_estimator", "") is None
-    _check_threshold(options, table, is_default_stack or hasattr(estimator, "predict_proba"))
+    has_proba = is_default_stack or hasattr(estimator, "predict_proba")
+    _check_threshold(options, table, has_proba or bool(options.calibrate))
+    if options.calibrate and not table.classes:
+        raise refusal("`calibrate` is for classification. Remove it.", "calibrate")
+    if options.calibrate and not (has_proba or hasattr(estimator, "decision_function")):
+        message = f"{code(options.name)} gives only labels, so there is nothing to calibrate."
+        raise refusal(f"{message} Remove it.", "calibrate")
+    if options.log_target and (table.classes or table.y.min() < 0):
+        raise refusal("`log_target` needs a numeric target of 0 or more. Remove it.", "log_target")
     if len(table) * width > limits.ENCODED_CELLS:
         raise refusal(
             f"{len(table):,} rows of {width:,} encoded columns are too many to hold (the limit is "

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import PurePath
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_validator
@@ -77,12 +77,16 @@ class ModelOptions(Options):
     That is the default for a `file`, and for an own estimator that starts with a transformer."""
     threshold: float | None = Field(default=None, gt=0, lt=1)
     """Predict the positive class from this probability up."""
+    calibrate: Annotated[Literal["sigmoid", "isotonic"], BeforeValidator(keyword)] | None = None
+    """Turn its scores into probabilities, by a map learnt inside each training fold."""
+    log_target: bool = False
+    """Learn the target's logarithm, of 1 more if it has zeros. Scores are on the original scale."""
     tune: Annotated[
         dict[str, Annotated[list[Any], Field(min_length=1)]], BeforeValidator(_grid)
     ] = {}
     """Values to search inside each training fold. For a step, write `pca__n_components`."""
     tune_folds: int = Field(default=3, ge=2)
-    """Inner folds of the search."""
+    """Inner folds of the search, and of calibration."""
     tune_samples: int | None = Field(default=None, ge=1)
     """Try only this many combinations, drawn with the seed."""
     cache_tag: Text | None = None
@@ -109,7 +113,12 @@ class ModelOptions(Options):
     def is_baseline(self) -> bool:
         """With any setting, the type `baseline` is a model like the others."""
         return self.type == BASELINE and not (
-            self.params or self.tune or self.steps or self.threshold
+            self.params
+            or self.tune
+            or self.steps
+            or self.threshold
+            or self.calibrate
+            or self.log_target
         )
 
     @model_validator(mode="wrap")

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from cvreport.analyses.catalog import check_requests
 from cvreport.arrays import Array, seeded
 from cvreport.checks.audit import Audit, audit
 from cvreport.data.reading.reader import read_sheet
@@ -41,6 +42,7 @@ class Arrays:
 
     features: Any
     target: Array
+    titles: list[str]  # what the table calls the columns of `features`
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,9 @@ def _plan(source: Source, data: Any, arrays: Arrays | None) -> Plan:
     if len(objects) < len(models):
         problems.raise_any()
     table = _table(source, data, arrays, models, objects)
-    given = GivenData(arrays.features, table.provenance.lines - 1) if arrays else None
+    given = (
+        GivenData(arrays.features, table.provenance.lines - 1, arrays.titles) if arrays else None
+    )
     usual = all(map(scores_as_usual, models, objects))
     metrics = _metrics(source, table, given, usual, problems)
     learners = _learners(models, objects, given, table, spec.seed, metrics, problems)
@@ -98,6 +102,7 @@ def _plan(source: Source, data: Any, arrays: Arrays | None) -> Plan:
         seed=spec.seed,
         options=spec.analysis_options,
     )
+    check_requests(design)
     _check_outside(design, learners, [model.name for model in models])
     return Plan(source, design, learners, checked.with_splits(design))
 
@@ -120,6 +125,7 @@ def _table(
     if arrays and all(m.estimator is not None or m.is_baseline or m.predictions for m in models):
         reading = reading.model_copy(update={"features": []})  # no cell can stop a caller's model
     used = [*spec.reserved_columns, *(name for model in models for name in model.features or ())]
+    used += spec.analysis_options["segments"]
     sheet = read_sheet(reading, source.folder, data, used)
     known = [
         n for n in (*spec.metrics, *spec.gates.metrics) if "." not in n and n not in source.scorers
@@ -152,20 +158,25 @@ def _metrics(
                 seen = given or _as_read(table)
                 metrics.append(own_scorer(name, scorer, table, seen.data, seen.places, usual_score))
             continue
-        metrics.append(metric := find_metric(name))
+        metric = find_metric(name)
+        metrics.append(metric if metric.unit is None else replace(metric, unit=table.unit))
         if metric.task != table.task:
             suited = [name for name, each in METRICS.items() if each.task == table.task]
             message = f"{code(name)} does not score {table.task}. {suggestion('', suited)}"
             if not is_text(table.frame[table.target]):
                 message += f" Or set `task: {metric.task}` under `dataset`, with models that do it."
             problems.add(message, *key)
+    if metrics and metrics[0].ideal is not None:  # it ranks no models, so another leads
+        ranking = (each for each in metrics if each.ideal is None)
+        first = next(ranking, METRICS[default_metrics(table)[0]])
+        metrics = [first, *(each for each in metrics if each is not first)]
     return tuple(metrics)
 
 
 def _as_read(table: Table) -> GivenData:
     """The features, numbered in the order in which they were read."""
     features = table.as_declared(table.features).set_axis(table.provenance.positions)
-    return GivenData(features, np.arange(len(table)))
+    return GivenData(features, np.arange(len(table)), table.features)
 
 
 def _learners(

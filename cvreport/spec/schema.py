@@ -137,3 +137,10 @@ else:
 
 class Spec(_AnalysisOptions, _CoreSpec):
     """The keys above, and those of each analysis."""
+
+    @model_validator(mode="after")
+    def _gates_have_their_segments(self) -> "Spec":
+        if self.gates.every_segment and not self.analysis_options["segments"]:
+            message = "this needs segments. List their columns under `segments`."
+            raise problems_at({("gates", "every_segment"): message})
+        return self

@@ -1,6 +1,7 @@
 """K-fold: plain, stratified, by group, by area, and with duplicated rows kept together."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ from pydantic import Field
 from cvreport.arrays import Ints
 from cvreport.data.table import Table
 from cvreport.errors import refusal
+from cvreport.splits.checks import keeps_together
 from cvreport.splits.places import areas_of
 from cvreport.splits.splits import Splits
 from cvreport.splits.strategy import Strategy, checked_size, strata
@@ -156,8 +158,24 @@ class SpatialKFold(Strategy):
         if (found := int(areas.max()) + 1) < self.folds:
             message = f"{count(found, 'place')} cannot fill {self.folds} folds. Use fewer."
             raise refusal(message, "folds")
-        tests = (np.flatnonzero(areas == area) for area in range(found))
-        return _without_copies(Splits.leaving_out(len(table), tests), table)
+        splits = Splits.leaving_out(len(table), (np.flatnonzero(areas == n) for n in range(found)))
+        if (groups := table.kept_together) is not None and not keeps_together(splits, groups):
+            sides = (np.random.default_rng(seed).permutation(int(groups.max()) + 1) % 2)[groups]
+            pairs = (
+                (
+                    np.flatnonzero((areas != n) & (sides != side)),
+                    np.flatnonzero((areas == n) & (sides == side)),
+                )
+                for n in range(found)
+                for side in (0, 1)
+            )
+            if not (usable := [pair for pair in pairs if all(map(len, pair))]):
+                raise refusal("no area can be tested on other groups than it was trained on.")
+            remark = (
+                "Groups span the map, so each half of them is tested by a model of the other half."
+            )
+            splits = replace(Splits.of(len(table), usable), remark=remark)
+        return _without_copies(splits, table)
 
     def title(self) -> str:
         return f"{self.folds}-fold by area"

@@ -6,16 +6,19 @@ from cvreport.arrays import Floats, Ints
 from cvreport.data.table import Table, renumbered
 
 _MOST_FITTED = 5000
+_COMPACT = 0.05  # of the map's variance that lies inside groups
 
 
 def areas_of(table: Table, most: int, seed: int) -> Ints:
-    """By k-means. A group lies whole at its centre."""
+    """By k-means. A group that keeps to one spot lies whole at its centre."""
     from scipy.cluster.vq import kmeans2, vq
 
     points, together = _points(table), table.kept_together
     if together is not None:
         sums = np.column_stack([np.bincount(together, axis) for axis in points.T])
-        points = (sums / np.bincount(together)[:, None])[together]
+        centred = (sums / np.bincount(together)[:, None])[together]
+        is_compact = (points - centred).var(0).sum() <= _COMPACT * points.var(0).sum()
+        points = centred if is_compact else points
     generator = np.random.default_rng(seed)
     some = points[generator.permutation(len(points))[:_MOST_FITTED]]
     wanted = min(most, len(np.unique(some, axis=0)))

@@ -24,6 +24,12 @@ class Clusters:
     distinct_rows: int
     finer: "Clusters | None" = None  # shorter stretches of time
 
+    def take(self, kept: Ints, rows: Ints) -> "Clusters":
+        """Of some predictions, which are for these rows of the table."""
+        own = renumbered(self.of_prediction[kept])
+        count, finer = int(own.max()) + 1, self.finer and self.finer.take(kept, rows)
+        return Clusters(own, count, count, self.noun, len(np.unique(rows)), finer)
+
     @property
     def leave_one_out(self) -> Floats:
         return 1 - np.eye(self.count)

@@ -13,6 +13,7 @@ from cvreport.arrays import Floats
 from cvreport.data.table import Table
 from cvreport.evaluation import HeldOut, ModelInfo
 from cvreport.metrics.metric import LabelledPrediction, Metric
+from cvreport.records import Real, Record
 from cvreport.splits.resampling import Resampling
 from cvreport.splits.splits import Splits
 from cvreport.stats.caveats import IntervalCaveat, caveat_about
@@ -57,6 +58,17 @@ class Estimate:
         """The share of its training lead over guessing that does not carry to new rows."""
         lead = self.metric.sign * (self.train - guess)
         return self.gap / lead if lead > 0 else 0.0
+
+
+class Range(Record):
+    estimate: Real
+    low: Real = math.nan
+    """The approximate 95% interval."""
+    high: Real = math.nan
+
+    @staticmethod
+    def of(found: Estimate) -> Range:
+        return Range(estimate=found.value, low=found.low, high=found.high)
 
 
 @dataclass(frozen=True)
@@ -146,6 +158,23 @@ def _estimate(blank: Estimate, scored: ModelScores, guess: float) -> Estimate:
     if averaged and np.isnan(blank.folds).any():  # the interval leaves out the same folds
         is_scored = ~np.isnan(blank.folds)[splits.test.owners]
         labelled = replace(labelled, weights=labelled.weights * is_scored)
+    return _with_interval(found, labelled, clusters, 1 if is_outside else found.lost_skill(guess))
+
+
+def pooled_estimate(
+    metric: Metric, labelled: LabelledPrediction, clusters: Clusters, lost_skill: float
+) -> Estimate:
+    """Of any held-out predictions, such as a segment's."""
+    blank, value = Estimate(metric, np.zeros(0), np.zeros(0)), metric.pooled(labelled)
+    if math.isnan(value) or metric.is_total:
+        return replace(blank, reason=metric.why_undefined(labelled))
+    return _with_interval(replace(blank, value=value, pooled=value), labelled, clusters, lost_skill)
+
+
+def _with_interval(
+    found: Estimate, labelled: LabelledPrediction, clusters: Clusters, lost_skill: float
+) -> Estimate:
+    metric = found.metric
     jackknife = jackknife_of(metric, labelled, clusters)
     if isinstance(jackknife, str):
         return replace(found, reason=jackknife)
@@ -156,11 +185,11 @@ def _estimate(blank: Estimate, scored: ModelScores, guess: float) -> Estimate:
     )
     jackknife = replace(
         jackknife,
-        inflation=dependence(clusters.noun, 1 if is_outside else found.lost_skill(guess)),
+        inflation=dependence(clusters.noun, lost_skill),
         in_time=periods is not None,
         latest=math.nan if periods is None else float(periods[-1]),
     )
-    low, high = interval(metric, value, jackknife)
+    low, high = interval(metric, found.value, jackknife)
     return replace(
         found,
         low=low,

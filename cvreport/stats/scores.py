@@ -63,6 +63,11 @@ class Scores(Evaluation):
         theirs, quoted = (self.of(model, each)[self.headline].value for each in (resampling, None))
         return self.headline.sign * (theirs - quoted)
 
+    def lost_skill(self, model: str) -> float:
+        """How much of its training lead is lost on new rows, which widens its intervals."""
+        own = self.of(model)
+        return 1 if own.info.outside else own[self.headline].lost_skill(self.guess.value)
+
     def share_of_guess_error(self, gain: float) -> float:
         """A difference in the headline metric, beside how far guessing is from perfect."""
         metric = self.headline
@@ -87,7 +92,8 @@ def score(evaluation: Evaluation) -> Scores:
 
     name = evaluation.quoted.name
     quoted = [measured[model.name, name] for model in evaluation.models or [evaluation.baseline]]
-    headline = next((m for m in metrics if any(each[m].exists for each in quoted)), metrics[0])
+    leading = [metric for metric in metrics if metric.ideal is None]
+    headline = next((m for m in leading if any(each[m].exists for each in quoted)), metrics[0])
     ranked = sorted(
         (each for each in quoted if each[headline].exists),
         key=lambda each: -headline.sign * float(f"{each[headline].value:.11g}"),

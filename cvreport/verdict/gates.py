@@ -3,8 +3,10 @@
 import math
 from typing import Any
 
+import numpy as np
 from pydantic import ValidationInfo, model_validator
 
+from cvreport.analyses.segments import estimate_in, named_parts
 from cvreport.blocks.digits import Digits
 from cvreport.metrics.catalog import known_metric
 from cvreport.options import Options, problems_at
@@ -13,6 +15,7 @@ from cvreport.stats.comparisons import Difference
 from cvreport.stats.estimates import Estimate
 from cvreport.stats.scores import Scores
 from cvreport.verdict.quote import Verdict
+from cvreport.words import code
 
 
 class Bound(Options):
@@ -37,6 +40,9 @@ class Gates(Options, extra="allow"):
     """The quoted model must be clearly better than the baseline."""
     train_test_gap: Bound | None = None
     """Limits how much better the headline metric is on training rows."""
+
+    every_segment: Bound | None = None
+    """Limits the headline metric in each of the `segments`."""
 
     @property
     def metrics(self) -> dict[str, Bound]:
@@ -71,6 +77,10 @@ def judge_gates(gates: Gates, scores: Scores, verdict: Verdict) -> list[Gate]:
         rules["beats_baseline"] = "clearly better than guessing"
     if gates.train_test_gap:
         rules["train_test_gap"] = f"train-test gap {_words(gates.train_test_gap)}"
+    if gates.every_segment:
+        rules["every_segment"] = (
+            f"{scores.headline.label} {_words(gates.every_segment)} in every segment"
+        )
     judged = ((name, *_judge(name, gates, scores, verdict)) for name in rules)
     return [Gate(name=n, rule=rules[n], passed=passed, measured=text) for n, passed, text in judged]
 
@@ -82,6 +92,8 @@ def _judge(name: str, gates: Gates, scores: Scores, verdict: Verdict) -> tuple[b
     if name in gates.metrics:
         estimate = verdict.estimate if name == scores.headline.name else best.estimates[name]
         return _cautiously(estimate, gates.metrics[name])
+    if name == "every_segment" and gates.every_segment:
+        return _in_every_segment(scores, best.model, gates.every_segment)
     digits, label = Digits.suiting(verdict.estimate).of_gaps, scores.headline.label
     if name == "beats_baseline":
         skill = scores.skills.get(best.model, Difference(estimate=0))
@@ -93,6 +105,23 @@ def _judge(name: str, gates: Gates, scores: Scores, verdict: Verdict) -> tuple[b
         return False, "it has no score on training rows"
     shown = _showing_the_side(gap, gates.train_test_gap, digits)
     return _within(gap, gap, gates.train_test_gap), f"the gap in {label} is {shown}"
+
+
+def _in_every_segment(scores: Scores, model: str, bound: Bound) -> tuple[bool, str]:
+    metric, judged = scores.headline, []
+    for part in named_parts(scores):
+        estimate = estimate_in(scores, model, part.inside, metric)
+        if estimate.exists or part.column != scores.table.target:  # one class has no ROC AUC
+            passed, measured = _cautiously(estimate, bound)
+            end = np.nan_to_num(
+                -estimate.high if bound.at_least is None else estimate.low, nan=-np.inf
+            )
+            judged.append(
+                (passed, end, f"where {code(part.column)} is {code(part.value)}, {measured}")
+            )
+    passed, _, measured = min(judged, default=(False, 0, "no segment has a score"))
+    failed = sum(not each[0] for each in judged)
+    return passed, measured + (f", and {failed - 1} more fall short" if failed > 1 else "")
 
 
 def _cautiously(estimate: Estimate, bound: Bound) -> tuple[bool, str]:

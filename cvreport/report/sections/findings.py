@@ -6,6 +6,7 @@ from cvreport.blocks.blocks import Block, Bullets, Callout, Cell, Grid, Paragrap
 from cvreport.blocks.estimates import capital, digits_of
 from cvreport.checks.finding import Finding, Level
 from cvreport.verdict.assessment import Assessment
+from cvreport.words import unquoted
 
 TOLD = "See the top of the report."
 _LOOKS: dict[Level, tuple[str, Tone]] = {
@@ -33,7 +34,7 @@ def findings(assessment: Assessment) -> list[Block]:
             row(
                 capital(gate.rule),
                 Cell("passed" if gate.passed else "failed", strong=not gate.passed),
-                capital(gate.measured),
+                capital(unquoted(gate.measured)),
             )
             for gate in assessment.gates
         )

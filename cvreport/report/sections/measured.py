@@ -27,6 +27,8 @@ def _how_fitted(scores: Scores) -> str:
         why = "the model must predict later rows from earlier ones"
     elif quoted.kind == "areas":
         why = "the model must work in a new area"
+    elif table.groups is not None and table.groups.max() + 1 == len(table):
+        why = f"{code(table.group)} is declared as the group, though none of its values repeats"
     elif table.group:
         why = f"rows repeat by {code(table.group)} and the model must work for new ones"
     elif quoted.whole_groups:
@@ -51,5 +53,10 @@ def _for_whom(scores: Scores, model: str) -> str:
         sentence += (
             f" It is for groups of {code(group)} already seen; on new groups, "
             f"{code(other.name)} gives {value}."
+        )
+    if quoted.forward and (areas := [each for each in scores.resamplings if each.kind == "areas"]):
+        value = digits_of(scores)(scores.of(model, areas[0])[scores.headline].value)
+        sentence += (
+            f" It is for places already seen; in a new area, {code(areas[0].name)} gives {value}."
         )
     return sentence

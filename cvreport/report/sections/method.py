@@ -55,6 +55,7 @@ def _roles(scores: Scores) -> Grid:
         "Weight": [table.weight] if table.weight else [],
         "Folds": [name for name, what in reserved.items() if what == "folds"],
         "Predictions": [name for name, what in reserved.items() if what == "predictions"],
+        "ID": [table.id] if table.id else [],
         "Not features": [name for name in frame if name not in used],
     }
     rows = tuple(
@@ -80,6 +81,18 @@ def _steps(scores: Scores) -> list[str]:
             f"Predictions made elsewhere were scored as they are: {names(outside)}. Their "
             "intervals allow for as much shared training as an unstable model has."
         )
+    for model in fitted:
+        if model.calibrate:
+            steps.append(
+                f"{code(model.name)} was calibrated ({model.calibrate}) on {model.tune_folds} "
+                "inner splits of each split's training rows."
+            )
+        if model.log_shift is not None:
+            steps.append(
+                f"{code(model.name)} learnt the logarithm of the target"
+                f"{' plus 1' if model.log_shift else ''}. Its predictions were turned back, so "
+                "they aim nearer the median than the mean."
+            )
     guess = "class shares" if scores.baseline.guess == "prior" else scores.baseline.guess
     steps.append(f"The baseline ignores the features and predicts the training {guess}.")
     if skewed := [

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from cvreport.analyses.catalog import ANALYSES
 from cvreport.blocks.blocks import Block, Callout, Figure, Paragraph, Tone
 from cvreport.blocks.charts.intervals import IntervalChart
 from cvreport.blocks.digits import Digits
@@ -31,7 +32,7 @@ _NO_QUOTE = "Do not quote a score yet."
 
 
 def summary(assessment: Assessment) -> list[Block]:
-    blocks: list[Block] = [headline(assessment), *_gates(assessment)]
+    blocks: list[Block] = [*answers(assessment), *_gates(assessment)]
     if change := assessment.change:
         tone: Tone = "bad" if change.dropped else "plain"
         blocks.append(Callout("Since the earlier run:", " ".join(change.sentences), tone))
@@ -43,6 +44,14 @@ def summary(assessment: Assessment) -> list[Block]:
         _figure(assessment),
         Paragraph(f"{how_measured(assessment.scores)} {_tally(assessment)}"),
     ]
+
+
+def answers(assessment: Assessment) -> list[Block]:
+    """The quote, and what the analyses add to it."""
+    scores, blocks = assessment.scores, list[Block]([headline(assessment)])
+    for each in ANALYSES if assessment.verdict.quotable else ():
+        blocks += each.summary(scores, each.of(scores)) if each.summary else []
+    return blocks
 
 
 def headline(assessment: Assessment) -> Callout:

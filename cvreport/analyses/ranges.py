@@ -1,0 +1,177 @@
+"""A numeric target's errors by band, and a range for a single prediction."""
+
+import math
+
+import numpy as np
+
+from cvreport.analyses.analysis import Analysis
+from cvreport.analyses.segments import SECTION
+from cvreport.arrays import Floats, Ints
+from cvreport.blocks.blocks import Block, Cell, Grid, Heading, Paragraph, row
+from cvreport.blocks.digits import Digits
+from cvreport.data.bands import bands_of
+from cvreport.metrics.metric import LabelledPrediction
+from cvreport.records import Real, Record
+from cvreport.stats.estimates import ModelScores
+from cvreport.stats.ranges import LEVEL, RangeRule, range_rule
+from cvreport.stats.scores import Scores
+from cvreport.words import code, count, percent
+
+_FEWEST_ROWS, _MOST_ROWS = 60, 100_000
+_PARTS = 5
+
+
+class ErrorBand(Record):
+    of: str
+    """`prediction` or `target`."""
+    value: str
+    rows: int
+    mae: Real
+    bias: Real
+    """The mean of the prediction minus the truth."""
+    width: Real
+    """Of the range, on average."""
+    coverage: Real
+
+
+class PredictionRange(Record):
+    model: str
+    level: Real
+    coverage: Real
+    """On rows that played no part in setting their range."""
+    rule: RangeRule
+    """From all held-out predictions, for the final model."""
+    bands: list[ErrorBand]
+
+
+class Ranges(Record):
+    prediction_range: PredictionRange | None = None
+
+
+def _some(score: ModelScores) -> Ints:
+    return np.arange(0, len(score.labelled), len(score.labelled) // _MOST_ROWS + 1)
+
+
+def _rule(scores: Scores, labelled: LabelledPrediction) -> RangeRule:
+    assert labelled.rows is not None
+    return range_rule(
+        labelled, len(np.unique(labelled.rows)), 0 if scores.table.y.min() >= 0 else math.nan
+    )
+
+
+def rule_of(scores: Scores, model: str) -> RangeRule | None:
+    score = scores.of(model)
+    if scores.table.classes or score.clusters.distinct_rows < _FEWEST_ROWS:
+        return None
+    return _rule(scores, score.labelled.take(_some(score)))
+
+
+def _measure(scores: Scores) -> Ranges:
+    import pandas as pd
+
+    if not (best := scores.best) or not (rule := rule_of(scores, best.model)):
+        return Ranges()
+    labelled, parts = (
+        best.labelled.take(_some(best)),
+        best.clusters.of_prediction[_some(best)] % _PARTS,
+    )
+    predicted, truth, weights = labelled.predicted.value, labelled.truth, labelled.weights
+    low, high = np.full((2, len(truth)), np.nan)
+    for part in np.unique(parts):
+        others = np.flatnonzero(parts < part if best.resampling.forward else parts != part)
+        if weights[others].any():
+            own = parts == part
+            low[own], high[own] = _rule(scores, labelled.take(others)).around(predicted[own])
+    is_held = np.where(np.isnan(low), np.nan, (low <= truth) & (truth <= high))
+
+    def mean(values: Floats, inside: Floats) -> float:
+        counted = weights * inside * ~np.isnan(values)
+        return float(np.nan_to_num(values) @ counted / counted.sum()) if counted.any() else math.nan
+
+    assert labelled.rows is not None
+    rows, bands = labelled.rows, []
+    # A row that is tested several times stays in one band.
+    by_row = np.bincount(rows, predicted) / np.maximum(np.bincount(rows), 1)
+    for of, values in (("prediction", by_row), ("target", scores.table.y)):
+        cut = bands_of(pd.Series(values), rows)
+        for at, label in enumerate(cut.labels):
+            inside = cut.of_row == at
+            measures = np.abs(predicted - truth), predicted - truth, high - low, is_held
+            mae, bias, width, coverage = (mean(each, inside) for each in measures)
+            size = len(np.unique(rows[inside]))
+            bands.append(
+                ErrorBand(
+                    of=of,
+                    value=label,
+                    rows=size,
+                    mae=mae,
+                    bias=bias,
+                    width=width,
+                    coverage=coverage,
+                )
+            )
+    found = PredictionRange(
+        model=best.model,
+        level=LEVEL,
+        coverage=mean(is_held, np.ones(len(rows))),
+        rule=rule,
+        bands=bands,
+    )
+    return Ranges(prediction_range=found)
+
+
+def _share(value: float) -> str:
+    return "n/a" if math.isnan(value) else percent(value)
+
+
+def _blocks(scores: Scores, measured: Ranges) -> list[Block]:
+    if not (found := measured.prediction_range) or not scores.best or not found.bands:
+        return []
+    digits = Digits.for_half_width(
+        min(each.mae for each in found.bands) / 10, unit=scores.table.unit
+    )
+    ends = np.quantile(scores.best.labelled.predicted.value, [0.1, 0.9]).round(digits.places)
+    low, high = found.rule.around(ends)
+    text = (
+        f"When {code(found.model)} predicts {digits(ends[0])}, expect "
+        f"{digits.span(low[0], high[0])}; "
+        f"when it predicts {digits(ends[1])}, expect {digits.span(low[1], high[1])}. Such a range "
+        f"is meant to hold {percent(found.level)} of the time"
+    )
+    others = "earlier" if scores.quoted.forward else "other"
+    text += (
+        "."
+        if math.isnan(found.coverage)
+        else f", and set from {others} rows it held {percent(found.coverage)}."
+    )
+    captions = {
+        "prediction": "By band of the prediction. Bias is the prediction minus the truth, on "
+        "average.",
+        "target": f"By band of the true {code(scores.table.target)}. Any model predicts too high "
+        "for the lowest and too low for the highest, so its range holds less often there.",
+    }
+    blocks: list[Block] = [Heading("A single prediction"), Paragraph(text)]
+    for of, caption in captions.items():
+        rows = tuple(
+            row(
+                Cell(b.value, count(b.rows, "row")),
+                digits(b.mae),
+                digits.signed(b.bias),
+                digits(b.width),
+                _share(b.coverage),
+            )
+            for b in found.bands
+            if b.of == of
+        )
+        head = (
+            "Predicted" if of == "prediction" else "True",
+            "MAE",
+            "Bias",
+            "Range width",
+            "Range held",
+        )
+        blocks += [Grid(caption, head, rows)] if rows else []
+    return blocks
+
+
+ANALYSIS = Analysis(record=Ranges, measure=_measure, section=SECTION, blocks=_blocks)
