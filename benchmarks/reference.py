@@ -12,6 +12,8 @@ SCORERS = {
     "mse": "neg_mean_squared_error",
     "rmse": "neg_root_mean_squared_error",
     "mae": "neg_mean_absolute_error",
+    "median_ae": "neg_median_absolute_error",
+    "rmsle": "neg_root_mean_squared_log_error",
     "mape": "neg_mean_absolute_percentage_error",
 }
 CONVERGED = {"solver": "newton-cholesky", "tol": 1e-8}

@@ -100,7 +100,19 @@ class Outcome:
         return threshold_for(asked, self.score, self.is_positive, self.labelled.weights)
 
     def estimates(self, asked: Decision, lost_skill: float) -> dict[str, Estimate]:
-        flags, hits, truth = self.flags, self.flags * self.is_positive, self.is_positive
+        found = self._estimates(self.flags, asked, lost_skill)
+        if asked.capacity:
+            return found
+        # The final threshold is not the folds'. Rates move with it, and profit is flat at its peak.
+        final = self._estimates(1.0 * (self.score >= self.threshold(asked)), asked, lost_skill)
+        for name, own in found.items():
+            if own.jackknife and not (asked.aim == "profit" and name.startswith("profit")):
+                low, high = np.fmin(own.low, final[name].low), np.fmax(own.high, final[name].high)
+                found[name] = replace(own, low=float(low), high=float(high))
+        return found
+
+    def _estimates(self, flags: Floats, asked: Decision, lost_skill: float) -> dict[str, Estimate]:
+        hits, truth = flags * self.is_positive, self.is_positive
         if asked.capacity:
             # The number flagged is fixed: a row that leaves is replaced by one at the threshold.
             hits = hits + self._rate_at_the_threshold(asked.capacity) * (asked.capacity - flags)

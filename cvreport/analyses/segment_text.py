@@ -91,7 +91,8 @@ def _reading(scores: Scores, segments: list[Segment]) -> str:
         [e.estimate for e in segments if not math.isnan(e.estimate)],
     )
     is_relative = metric.name in ("roc_auc", "r2")
-    if is_relative and len(values) > 1 and max(values) < scores.best[metric].low:
+    is_under = len(values) > 1 and max(values) < whole and np.mean(values) < scores.best[metric].low
+    if is_relative and is_under:
         text += (
             f" Every segment scores under the overall {digits(whole)}, because part of that score "
             "comes from telling the segments apart."

@@ -198,3 +198,38 @@ def test_the_report_asks_about_the_features_that_carry_the_model():
     result = run(table.eval("y = y + 3 * d - 2 * b"), "ridge")
     assert result.to_dict()["leading_features"] == ["d", "b"]
     assert "follow `d` and `b` most closely" in str(result.report)
+
+
+@pytest.mark.parametrize("form", [np.array, pd.DataFrame, np.ndarray.tolist])
+def test_excluding_a_column_without_a_name_takes_it_from_the_estimator(form):
+    x = np.random.default_rng(0).normal(size=(100, 4))
+    y, name = x[:, 1], "1" if form is pd.DataFrame else "x1"
+    left = cvreport.evaluate(KNeighborsRegressor(), form(x), y, dataset={"exclude": [name]})
+    assert left.folds.equals(cvreport.evaluate(KNeighborsRegressor(), x[:, [0, 2, 3]], y).folds)
+
+
+def test_groups_that_span_the_map_are_held_out_with_the_area():
+    generator = np.random.default_rng(0)
+    table = pd.DataFrame(generator.uniform(0, 1, (200, 3)), columns=["lon", "lat", "y"])
+    dataset = {"group": "g", "coordinates": ["lon", "lat"]}
+    result = run(table.assign(g=np.arange(200) % 20), "ridge", "kfold", dataset)
+    splits = result.assessment.scores.quoted.splits
+    assert sorted(splits.test.rows) == list(range(200))
+    for at in range(len(splits)):
+        assert not set(splits.train(at) % 20) & set(splits.test[at] % 20)
+        assert table.iloc[splits.test[at], :2].var().sum() < table.iloc[:, :2].var().sum() / 2
+
+
+def test_an_odd_id_or_the_whole_id_as_the_group_hides_nothing():
+    table = named("group_inside_an_id")(WAGES, True, np.random.default_rng(0)).table
+    table.loc[:1, "sample"] = ["control", None]
+    for dataset in ({}, {"group": "sample"}):
+        [found] = findings(run(table, FOREST, dataset=dataset), "hidden-group", "critical")
+        assert run(table, FOREST, **answers(found["message"])[0]).ok
+
+
+def test_a_lag_is_no_leak_in_a_file_that_starts_with_the_newest_row():
+    table = pd.DataFrame({"t": np.arange(300), "y": np.random.default_rng(0).normal(size=300)})
+    table = table.assign(recent=table["y"].shift().rolling(3).mean())[::-1]
+    for dataset in ({"time": "t"}, {}):
+        assert not findings(run(table, "ridge", dataset=dataset), "target-leak")

@@ -20,6 +20,7 @@ def names_for(task):
         name
         for name, metric in METRICS.items()
         if (metric.task == "regression") == (task == "regression")
+        and name not in ("specificity", "calibration_slope")  # scikit-learn has no such scorer
     ]
 
 
@@ -30,14 +31,17 @@ def expected(name, labelled):
         {"sample_weight": labelled.weights},
     )
     positive = labelled.positive
+    labels = range(labelled.classes) if positive is None else [positive]
     if name in ("roc_auc", "average_precision"):
-        labels = range(labelled.classes) if positive is None else [positive]
         return np.mean(
             [
                 getattr(sk, f"{name}_score")(truth == c, predicted.proba[:, c], **weights)
                 for c in labels
             ]
         )
+    if name == "specificity":
+        each = (sk.recall_score(truth != c, predicted.value != c, **weights) for c in labels)
+        return np.mean(list(each))
     if name in ("precision", "recall", "f1"):
         how = {"average": "macro"} if positive is None else {"pos_label": positive}
         return getattr(sk, f"{name}_score")(
@@ -49,7 +53,8 @@ def expected(name, labelled):
     )
 
 
-@pytest.mark.parametrize("name", METRICS)
+# The other two are reweighted to first order, and tested by their published values and widths.
+@pytest.mark.parametrize("name", sorted(METRICS.keys() - {"median_ae", "calibration_slope"}))
 @given(seed=st.integers(0, 10**6), classes=st.integers(2, 4))
 def test_parts_and_reweighting_equal_scikit_learn(name, seed, classes):
     generator, rows = np.random.default_rng(seed), 36
