@@ -98,8 +98,10 @@ def is_stopped_anyway(entry):
 
 
 def planted_leaks(tables, kinds):
-    jobs = []
-    for entry in tables[tables["host"] != ""].itertuples():
+    jobs, hosts = [], list(tables[tables["host"] != ""].itertuples())
+    blocked = [entry for entry in hosts if is_stopped_anyway(entry)]
+    print(f"Left out, as blocked with nothing planted: {[entry.table for entry in blocked]}")
+    for entry in (entry for entry in hosts if entry not in blocked):
         task = "classification" if has_classes(host(entry)) else "regression"
         suited = (task, None) if entry.host == "every kind" else (task,)
         jobs += [
@@ -111,9 +113,6 @@ def planted_leaks(tables, kinds):
     for kind, some in [*cases.groupby("kind", sort=False), ("All", cases)]:
         stopped = some.loc[some["flatters"], "stopped"]
         print(f"| {kind} | {len(some)} | {len(stopped)} | {stopped.sum()} ({stopped.mean():.0%}) |")
-    hosts = tables[tables["host"] != ""]
-    blocked = [entry.table for entry in hosts.itertuples() if is_stopped_anyway(entry)]
-    print(f"Of {len(hosts)} tables planted in, blocked with nothing planted: {blocked}")
 
 
 def clean_tables(tables):

@@ -103,11 +103,13 @@ class Outcome:
         found = self._estimates(self.flags, asked, lost_skill)
         if asked.capacity:
             return found
-        # The final threshold is not the folds'. Rates move with it, and profit is flat at its peak.
+        # The final threshold is not the folds', so intervals reach halfway to its own. Rates move
+        # with it, while profit is flat at its peak.
         final = self._estimates(1.0 * (self.score >= self.threshold(asked)), asked, lost_skill)
         for name, own in found.items():
             if own.jackknife and not (asked.aim == "profit" and name.startswith("profit")):
-                low, high = np.fmin(own.low, final[name].low), np.fmax(own.high, final[name].high)
+                low = np.fmin(own.low, (own.low + final[name].low) / 2)
+                high = np.fmax(own.high, (own.high + final[name].high) / 2)
                 found[name] = replace(own, low=float(low), high=float(high))
         return found
 

@@ -23,7 +23,7 @@ _SEARCHED_ROWS, _TRIED_ROWS, _FEWEST_ROWS = 20_000, 200, 100
 _MANY_MEASUREMENTS, _LARGE_RISE = 3, 0.05  # the second as a share of the target's variance
 _TIGHT = 2.5  # a jump in distance that chance seldom gives
 _LEAST_TIGHT, _LEAST_LOOSE = 0.15, 0.4  # shares of the rows
-_WORSE_WHEN_TIGHT, _WORSE_WHEN_LOOSE, _SURE = 1.2, 1.3, 2.0  # ratios of the probe's loss
+_WORSE_WHEN_TIGHT, _WORSE_WHEN_LOOSE, _SURE = 1.15, 1.2, 2.0  # ratios of the probe's loss
 
 
 def _run(probe: Probe) -> Answer:
@@ -50,7 +50,7 @@ def _run(probe: Probe) -> Answer:
         return []
     apart, together = (probe.trial(rows, each) for each in folds)
     least = _WORSE_WHEN_TIGHT if is_tight else _WORSE_WHEN_LOOSE
-    if not together.worse_than(apart, units, least, errors=3) or apart.unexplained > 1:
+    if not together.worse_than(apart, units, least, errors=2.5) or apart.unexplained > 1:
         return []
     # With few measurements, the rows of one kind lie close by themselves.
     measured = sum(len(np.unique(column)) > 10 for column in space[some].T)
