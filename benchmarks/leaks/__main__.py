@@ -85,10 +85,10 @@ def try_clean(entry):
     try:
         results = build(load(entry), entry.target)
     except cvreport.Refused as refused:
-        return {**entry._asdict(), "stopped": True, "alarms": str(refused)}
+        return {**entry._asdict(), "read": False, "stopped": True, "alarms": str(refused)}
     quote = results["verdict"]
     stopped = not quote["quotable"] or quote["strategy"] != "kfold"
-    return {**entry._asdict(), "stopped": stopped, "alarms": alarms(results)}
+    return {**entry._asdict(), "read": True, "stopped": stopped, "alarms": alarms(results)}
 
 
 def is_stopped_anyway(entry):
@@ -119,8 +119,9 @@ def clean_tables(tables):
     cases = pd.DataFrame(Parallel(-1)(delayed(try_clean)(entry) for entry in tables.itertuples()))
     shown = cases.loc[cases["stopped"], ["package", "table", "real_leak", "alarms"]]
     print(shown.to_string(), file=sys.stderr)
-    sound = cases.loc[cases["real_leak"] == "", "stopped"]
+    sound = cases.loc[cases["read"] & (cases["real_leak"] == ""), "stopped"]
     print(f"Blocked or marked down: {sound.sum()} of {len(sound)} tables with no known leak.")
+    print(f"Refused on reading: {(~cases['read']).sum()}.")
 
 
 if __name__ == "__main__":

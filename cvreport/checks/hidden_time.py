@@ -136,8 +136,9 @@ def _try(probe: Probe, name: str | None) -> Finding | None:
         without=(name,) if name and len(probe.features) > 1 else (),
     )
     if name is None:
-        asked = "Is the file in time order, and will the model predict what follows?"
-        remedy = question(asked, "add `time_series_split` to `strategies`", "hidden-time")
+        asked = "Is the file in order of time or of some group, and will the model meet new ones?"
+        if_so = "add `time_series_split` to `strategies`, or declare the `group`"
+        remedy = question(asked, if_so, "hidden-time")
         return suspected(suspicion, remedy, (), {"strategies": "time_series_split"}, trials)
     if_so = f"add {dataset_lines({'time': name})}"
     remedy = question("Will the model predict the future?", if_so, "hidden-time", name)
