@@ -18,6 +18,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import mean_absolute_error, roc_auc_score
 
 import cvreport
+from cvreport.stats.ranges import RangeRule
 
 SAMPLES = 150
 COST, BENEFIT, CAPACITY = 1, 3, 0.2
@@ -88,8 +89,8 @@ def one_sample(kind, population, seed):
     if kind == "ridge":
         score, metric = model.predict(fresh[features]), mean_absolute_error
         rule = results["prediction_range"]["rule"]
-        spread = np.interp(score, rule["predicted"], rule["spread"])
-        inside = (score + rule["below"] * spread <= y) & (y <= score + rule["above"] * spread)
+        low, high = RangeRule(**rule).around(score)
+        inside = (low <= y) & (y <= high)
         held = {
             "90% range": inside.mean(),
             "top fifth": inside[score > np.quantile(score, 0.8)].mean(),

@@ -10,11 +10,13 @@ if TYPE_CHECKING:
     from cvreport.errors import Refused
     from cvreport.result import Result
     from cvreport.shipping.model import Model
+    from cvreport.verification.command import verify
 
-__all__ = ["Model", "Refused", "Result", "__version__", "evaluate", "run"]
+__all__ = ["Model", "Refused", "Result", "__version__", "evaluate", "run", "verify"]
 _HOMES = {
     "evaluate": "api",
     "run": "api",
+    "verify": "verification.command",
     "Result": "result",
     "Model": "shipping.model",
     "Refused": "errors",

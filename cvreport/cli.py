@@ -27,6 +27,13 @@ Jobs = Annotated[
     int | None, typer.Option(min=1, max=1024, metavar="N", help="Cores to use. [default: all]")
 ]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
+Email = Annotated[bool, typer.Option("--email", help="Also write an unsent report.eml.")]
+JUnit = Annotated[bool, typer.Option("--junit", help="Also write junit.xml.")]
+LaterData = Annotated[Path, typer.Argument(metavar="DATA", help="The later table.")]
+Layout = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="How DATA is laid out, such as sheet=June."),
+]
 
 
 def _show_version(wanted: bool) -> None:
@@ -55,10 +62,8 @@ def build(
     ] = None,
     jobs: Jobs = None,
     no_cache: NoCache = False,
-    email: Annotated[
-        bool, typer.Option("--email", help="Also write an unsent report.eml.")
-    ] = False,
-    junit: Annotated[bool, typer.Option("--junit", help="Also write junit.xml.")] = False,
+    email: Email = False,
+    junit: JUnit = False,
     predictions: Annotated[
         bool, typer.Option("--predictions", help="Also write predictions.csv.")
     ] = False,
@@ -165,7 +170,8 @@ def fit(
     from cvreport.api import carry_out
     from cvreport.fitting.dispatch import Runtime
     from cvreport.fitting.display import listener
-    from cvreport.shipping.final import check_request, final_verdict, save_final_model
+    from cvreport.shipping.files import write_whole
+    from cvreport.shipping.final import check_request, final_model, final_verdict
     from cvreport.spec.plan import planned
     from cvreport.terminal import other_model
 
@@ -173,9 +179,9 @@ def fit(
     with planned(source) as plan:
         check_request(plan, model, out)
         result = carry_out(plan, Runtime(jobs, not no_cache, listener=listener()), model=model)
-        verdict, gates = final_verdict(plan, result.assessment, model)
+        verdict, gates = final_verdict(plan, result.assessment, model, "nothing was trained")
         assert verdict.model
-        save_final_model(plan, result.assessment.scores, verdict.model, out, jobs)
+        write_whole(out, [final_model(plan, result.assessment.scores, verdict.model, jobs)])
     rows = count(len(plan.design.table), "row")
     is_quoted = verdict.model == result.assessment.verdict.model
     print(repr(result) if is_quoted else displayed(other_model(result.assessment, verdict)))
@@ -185,6 +191,69 @@ def fit(
     for gate in missed:
         print(f"Gate failed: it needs {gate.rule}, but {gate.measured}.")
     raise typer.Exit(bool(missed))
+
+
+@app.command()
+def verify(
+    spec: SpecFile,
+    data: LaterData,
+    saved: Annotated[
+        Path | None,
+        typer.Option(metavar="MODEL", help="What `fit` saved. [default: train it anew]"),
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="[default: the quoted model]")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="[default: reports/<spec name>-verify]")
+    ] = None,
+    jobs: Jobs = None,
+    no_cache: NoCache = False,
+    email: Email = False,
+    junit: JUnit = False,
+    setting: Layout = None,
+) -> None:
+    """Score the final model on a later table: did the quoted score hold, and if not, why?"""
+    from cvreport.report.folder import ALWAYS_WRITTEN, check_folder
+    from cvreport.spec.loader import load_spec
+    from cvreport.spec.settings import layout_settings
+
+    source, folder = load_spec(spec), out or Path("reports", f"{spec.stem}-verify")
+    extras, layout = {"report.eml": email, "junit.xml": junit}, layout_settings(setting or [])
+    check_folder(folder, [*ALWAYS_WRITTEN, *filter(extras.get, extras)], [*source.files, data])
+    from cvreport.fitting.dispatch import Runtime
+    from cvreport.fitting.display import listener
+    from cvreport.spec.plan import planned
+    from cvreport.verification.command import verified
+
+    _imports_done()
+    with planned(source) as plan:
+        runtime = Runtime(jobs, not no_cache, listener=listener())
+        result = verified(plan, data, saved, model, runtime, layout)
+        page = result.save(folder, email=email, junit=junit)
+    print(f"\n{displayed(result.report.title)}\n\n{result!r}\n\nWrote {page}")
+    raise typer.Exit(0 if result.ok else 1)
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="What `fit` saved.")],
+    data: LaterData,
+    out: Annotated[Path, typer.Option(metavar="CSV")] = Path("predictions.csv"),
+    force: Annotated[
+        bool, typer.Option("--force", help="Predict despite a broken column.")
+    ] = False,
+    setting: Layout = None,
+) -> None:
+    """Write a saved model's predictions for a table, unless one of its columns is broken."""
+    from cvreport.shipping.predicting import predict_file
+    from cvreport.spec.settings import layout_settings
+
+    _imports_done()
+    print(
+        *map(displayed, predict_file(model, data, out, layout_settings(setting or []), force)),
+        sep="\n",
+    )
 
 
 @app.command()

@@ -125,7 +125,7 @@ def _placed(size: int, places: Sequence[Ints], arrays: Sequence[Array | None]) -
 
 @dataclass(frozen=True)
 class Shuffles:
-    """Test rows to predict again, with each set of columns moved among them in turn."""
+    """Test rows to predict again, with each set of columns taken from other rows in turn."""
 
     columns: tuple[tuple[str, ...], ...]
     repeats: int

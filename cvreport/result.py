@@ -16,6 +16,7 @@ from cvreport.blocks.charts.paint import Order, Renderer, paint
 from cvreport.report import pages, sheets
 from cvreport.report.compose import compose
 from cvreport.report.folder import publish
+from cvreport.report.junit import Case, cases_of
 from cvreport.report.junit import junit as junit_file
 from cvreport.report.origin import Origin
 from cvreport.report.results import results
@@ -102,7 +103,7 @@ class Result:
         if predictions:
             files["predictions.csv"] = sheets.predictions_csv(scores)
         if junit:
-            files["junit.xml"] = [junit_file(self.assessment, report.title)]
+            files["junit.xml"] = [junit_file(self._cases(), report.title)]
         if email:
             from cvreport.report.mail import draft
 
@@ -113,6 +114,9 @@ class Result:
         files["report.html"] = [page.encode()]
         publish(Path(folder), files, self.origin.files)
         return Path(folder) / "report.html"
+
+    def _cases(self) -> list[Case]:
+        return cases_of(self.assessment)
 
     def _images(self, renderer: Renderer) -> dict[str, bytes]:
         figures = self.report.figures

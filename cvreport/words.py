@@ -51,9 +51,14 @@ def code(text: object) -> str:
     return f"{fence} {inner} {fence}" if longest else f"{fence}{inner}{fence}"
 
 
+def inside(span: re.Match[str]) -> str:
+    """The name that a match of `CODE_SPAN` quotes."""
+    return span[2][1:-1] if len(span[1]) > 1 else span[2]
+
+
 def unquoted(text: str) -> str:
     """A sentence for a place that shows no quotation."""
-    return CODE_SPAN.sub(lambda span: span[2].strip(), text)
+    return CODE_SPAN.sub(inside, text)
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

@@ -20,7 +20,7 @@ from cvreport.words import code, listing
 
 _FEWEST_ROWS = 150
 _MOST_ROWS = 100_000
-_SLOPE_OFF, _INTERCEPT_OFF = 0.2, 0.3
+_SLOPE_OFF, _INTERCEPT_OFF, _LEAST_DISTANCE = 0.2, 0.3, 0.01
 _TERMS = {
     "slope": Recalibration(),
     "intercept": Recalibration(is_slope=False, fixed_slope=True),
@@ -88,6 +88,8 @@ def _faults(curve: CalibrationCurve) -> list[str]:
     """Those that are both clear and large."""
     slope, intercept, faults = curve.slope, curve.intercept, []
     assert slope and intercept
+    if curve.mean_distance < _LEAST_DISTANCE:  # near 0 and 1, a logit can be far off to no effect
+        return []
     if (slope.high < 1 or slope.low > 1) and abs(slope.estimate - 1) > _SLOPE_OFF:
         how = "too sure" if slope.estimate < 1 else "too timid"
         faults.append(f"{how} (a slope of {Digits(2)(slope.estimate)}, where 1 is right)")

@@ -114,7 +114,9 @@ def _check(scores: Scores) -> Answer:
     if not (found := ANALYSIS.of(scores).decision):
         if scores.best and not scores.best.info.guess:
             seen = f"The decision of {code(scores.best.model)} could not be judged."
-            remedy = "It could not be fitted on parts of the training rows. Use more rows."
+            remedy = (
+                "It could not be fitted on parts of the training rows. Use more rows or groups."
+            )
             return [Finding("warning", seen, remedy, effect="fails")]
         return CouldNotCheck("no model has a score")
     seen = ""

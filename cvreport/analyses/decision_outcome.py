@@ -99,13 +99,13 @@ class Outcome:
         """For the final model: what the rule chooses from all these held-out scores."""
         return threshold_for(asked, self.score, self.is_positive, self.labelled.weights)
 
-    def estimates(self, asked: Decision, lost_skill: float) -> dict[str, Estimate]:
-        found = self._estimates(self.flags, asked, lost_skill)
+    def estimates(self, asked: Decision, lost_skill: float | None) -> dict[str, Estimate]:
+        found = self.of_flags(self.flags, asked, lost_skill)
         if asked.capacity:
             return found
         # The final threshold is not the folds', so intervals reach halfway to its own. Rates move
         # with it, while profit is flat at its peak.
-        final = self._estimates(1.0 * (self.score >= self.threshold(asked)), asked, lost_skill)
+        final = self.of_flags(1.0 * (self.score >= self.threshold(asked)), asked, lost_skill)
         for name, own in found.items():
             if own.jackknife and not (asked.aim == "profit" and name.startswith("profit")):
                 low = np.fmin(own.low, (own.low + final[name].low) / 2)
@@ -113,7 +113,9 @@ class Outcome:
                 found[name] = replace(own, low=float(low), high=float(high))
         return found
 
-    def _estimates(self, flags: Floats, asked: Decision, lost_skill: float) -> dict[str, Estimate]:
+    def of_flags(
+        self, flags: Floats, asked: Decision, lost_skill: float | None
+    ) -> dict[str, Estimate]:
         hits, truth = flags * self.is_positive, self.is_positive
         if asked.capacity:
             # The number flagged is fixed: a row that leaves is replaced by one at the threshold.
@@ -140,6 +142,14 @@ class Outcome:
         if asked.capacity:
             exact = dict.fromkeys(("value", "low", "high"), asked.capacity)
             found["flagged"] = replace(found["flagged"], **exact)  # type: ignore[arg-type]
+            precision, profit = found["precision"], found["profit_per_row"]
+            if min(precision.value, 1 - precision.value) < 1e-9:  # the jackknife sees no spread
+                low, high = (
+                    asked.capacity * (benefit * end - cost)
+                    for end in (precision.low, precision.high)
+                )
+                found["profit_per_row"] = replace(profit, low=low, high=high)
+        found["lift"] = replace(found["lift"], low=float(np.maximum(found["lift"].low, 0)))
         return found
 
     def _rate_at_the_threshold(self, share: float) -> float:

@@ -81,7 +81,7 @@ def threshold_for(asked: Decision, score: Floats, is_positive: Mask, weights: Fl
     levels, flagged, found = gains(score, is_positive, weights)
     slack = 1e-9 * flagged[-1]
     if asked.capacity:
-        steps = np.abs(np.append(0, flagged) - asked.capacity * flagged[-1]).argmin()
+        steps = np.abs(flagged - asked.capacity * flagged[-1]).argmin() + 1
     elif asked.recall:
         steps = np.argmax(found >= asked.recall * found[-1] - slack) + 1
     elif asked.precision or asked.specificity:
@@ -93,8 +93,10 @@ def threshold_for(asked: Decision, score: Floats, is_positive: Mask, weights: Fl
         )
         allowed = np.flatnonzero(wrong <= most + slack)
         steps = allowed[-1] + 1 if len(allowed) else 0
+    elif not asked.cost:
+        steps = np.intp(len(levels))
     else:
-        assert asked.benefit is not None and asked.cost is not None
+        assert asked.benefit is not None
         steps = np.append(0, asked.benefit * found - asked.cost * flagged).argmax()
     edges = np.concatenate([[np.inf], (levels[1:] + levels[:-1]) / 2, [-np.inf]])
     return float(edges[steps])

@@ -15,20 +15,25 @@ from cvreport.blocks.digits import Digits
 from cvreport.blocks.estimates import capital, colour_of, lead_cell, range_cell
 from cvreport.stats.estimates import Range
 from cvreport.stats.scores import Scores
-from cvreport.words import code, count, percent
+from cvreport.words import code, percent
 
 _PER = 1000  # rows
 
 
 def _money(scores: Scores, found: DecisionResult) -> Digits:
     """Of `_PER` rows."""
-    profit = found.profit_acting_on_all
-    half_width = np.nanmax([(profit.high - profit.low) / 2, abs(profit.estimate) / 50])
+    both = found.profit_per_row, found.profit_acting_on_all
+    reaches = [np.fmax((each.high - each.low) / 2, abs(each.estimate) / 500) for each in both]
+    half_width = min((float(each) for each in reaches if each > 0), default=0.01)
     return Digits.for_half_width(_PER * half_width, unit=scores.table.unit)
 
 
 def _per_rows(digits: Digits) -> Callable[[float], str]:
     return lambda value: digits(_PER * value)
+
+
+def _rows(share: float) -> str:
+    return f"{_PER * share:,.0f}" if _PER * share >= 3 else f"{_PER * share:.2g}"
 
 
 def _share(value: float) -> str:
@@ -59,13 +64,15 @@ def summary(scores: Scores, measured: Decisions) -> list[Block]:
         return [Callout("Act on no row.", text, "caution")]
     hits, positive = flagged * found.precision.estimate, code(found.positive)
     text = (
-        f"Of every {_PER:,} rows, that is {_PER * flagged:,.0f}, and about {_PER * hits:,.0f} of "
+        f"Of every {_PER:,} rows, that is {_rows(flagged)}, and about {_rows(hits)} of "
         f"those are {positive}: "
         f"{_likely(found.precision)}, or {found.lift.estimate:.1f} times as many as by "
         f"chance. It finds {_likely(found.recall)} of all "
         f"{positive} rows."
     )
     lines, is_sound = [], found.lift.low > 1
+    if weight := scores.table.weight:
+        lines.append(f"Every row counts by its {code(weight)}, so these are shares of that.")
     if asked.benefit:
         money, profit = _per_rows(_money(scores, found)), found.profit_per_row
         lines.append(
@@ -83,8 +90,9 @@ def summary(scores: Scores, measured: Decisions) -> list[Block]:
         )
         is_sound &= reached.estimate >= floor
     lines += filter(None, [_other_winner(found, clear_only=True)])
+    top = f"{100 * asked.capacity:g}%" if asked.capacity else _shares(found.flagged)(flagged)
     tone: Tone = "good" if is_sound else "caution"
-    lead = "Act on every row." if flagged == 1 else f"Act on the top {_share(flagged)}."
+    lead = "Act on every row." if flagged == 1 else f"Act on the top {top}."
     return [Callout(lead, text, tone, tuple(lines))]
 
 
@@ -96,7 +104,9 @@ def _other_winner(found: DecisionResult, clear_only: bool = False) -> str:
     assert best.over_quoted
     if best.over_quoted.clear:
         return f"For this decision the winner changes: {code(best.model)} has clearly more {what}."
-    return "" if clear_only else f"{code(best.model)} has more {what}, though not clearly."
+    return (
+        "" if clear_only else f"{code(best.model)} is slightly ahead in {what}, within the noise."
+    )
 
 
 def blocks(scores: Scores, measured: Decisions) -> list[Block]:
@@ -115,20 +125,20 @@ def _how(scores: Scores, asked: Decision, found: DecisionResult) -> str:
     assert outcome
     kind = "probability" if found.on_probability else "decision score"
     folds, is_outside = (
-        count(len(np.unique(outcome.folds)), "test fold"),
+        "each test fold" if outcome.folds.any() else "the test fold",
         scores.of(found.model).info.outside,
     )
     text = f"The rule of {code(found.model)} is set for {asked.words}. "
     if asked.capacity:
-        text += f"It takes the top of {'all predictions' if is_outside else f'each of {folds}'}."
+        text += f"It takes the top of {'all predictions' if is_outside else folds}."
     elif is_outside:
         text += "Each fifth of its predictions is judged by a threshold chosen on the others."
     else:
         text += (
-            f"For each of {folds}, a threshold was chosen on {INNER_FOLDS} splits of the training "
+            f"For {folds}, a threshold was chosen on {INNER_FOLDS} splits of the training "
             "rows alone."
         )
-    if len(chosen := [each for each in found.fold_thresholds if math.isfinite(each)]) > 1:
+    if len(chosen := {each for each in found.fold_thresholds if math.isfinite(each)}) > 1:
         text += f" They range from {min(chosen):.3g} to {max(chosen):.3g}."
     if math.isfinite(found.threshold):
         text += f" On new rows, act from a {kind} of {found.threshold:.3g} up."
@@ -200,10 +210,10 @@ def _figures(scores: Scores, asked: Decision, found: DecisionResult) -> list[Fig
         axis = f"profit per {_PER:,} rows" + (f", {money.unit}" if money.unit else "")
         guide = ((0, 1), (0, profits[-1]))
         chart = CurveChart(with_rule(curves.flagged, profits, at), chart.x_axis, axis, guide)
-        peak = percent(curves.flagged[int(np.argmax(profits))])
+        most, share = max([*zip(profits, curves.flagged, strict=True), at[::-1]])
         title = "Profit"
         finding = (
-            f"In hindsight it peaks at {money(max(profits))}, with {peak} of the rows flagged."
+            f"In hindsight it peaks at {money(most)}, with {percent(share)} of the rows flagged."
         )
     figures = [
         Figure(

@@ -109,6 +109,8 @@ def _confusion_grid(scores: Scores, best: ModelScores, confusion: list[list[floa
     if (found := shares[hardest[0], hardest[0]]) < 1:
         worst = code(classes[hardest[0]])
         finding = f"{code(best.model)} does worst on {worst}, and finds {percent(found)} of it."
+    if scores.options.get("decision"):
+        finding += " These are its own labels, not the decision's rule."
     if len(classes) <= _MOST_MATRIX_CLASSES:
         is_count = (
             scores.table.weights is None and len(best.labelled) == best.clusters.distinct_rows

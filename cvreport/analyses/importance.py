@@ -134,19 +134,16 @@ def _blocks(scores: Scores, measured: Importances) -> list[Block]:
         return [Paragraph(f"{code(model)} has no {metric.label} on shuffled columns.")]
     clear = [each for each in own if each.low > 0]
     finding = f"No column clearly matters to {code(model)} by itself."
-    if clear:
-        together = " together" if clear[0].columns[1:] else ""
+    if top := clear or [each for each in own if math.isnan(each.low) and each.estimate > 0]:
+        together = " together" if top[0].columns[1:] else ""
         finding = (
-            f"{code(model)} leans most on {names(clear[0].columns, most=4)}{together}: shuffled, "
+            f"{code(model)} leans most on {names(top[0].columns, most=4)}{together}: shuffled, "
             f"{'they make' if together else 'it makes'} {metric.label} worse by "
-            f"{digits(clear[0].estimate)}."
+            f"{digits(top[0].estimate)}."
         )
-    text = (
-        f"{finding} Of {count(len(own), 'column')} or sets of correlated columns, {len(clear):,} "
-        f"clearly matter{'s' if len(clear) == 1 else ''}. That is what the model uses, and not "
-        "what "
-        "causes the outcome."
-    )
+    tally = f"Clearly above 0: {len(clear):,} of {count(len(own), 'column')} or sets of them."
+    tally = "Too few rows or groups were tested for intervals." if math.isnan(own[0].low) else tally
+    text = f"{finding} {tally} That is what the model uses, and not what causes the outcome."
     shown = own[:_MOST_SHOWN]
     lines = tuple(
         Line(
@@ -161,7 +158,7 @@ def _blocks(scores: Scores, measured: Importances) -> list[Block]:
         for each in shown
     )
     chart = IntervalChart(lines, f"how much worse {metric.label} gets", 0)
-    caption = "Each column shuffled among held-out rows, with intervals. A hollow point may be 0."
+    caption = "Each column shuffled in the held-out rows, with intervals. A hollow point may be 0."
     if len(shown) < len(own):
         caption += f" These are the first {len(shown)}."
     alt = f"{finding[:-1]}; " + ", ".join(f"{line.label} {line.text}" for line in lines)

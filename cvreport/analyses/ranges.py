@@ -147,7 +147,8 @@ def _blocks(scores: Scores, measured: Ranges) -> list[Block]:
     captions = {
         "prediction": "By band of the prediction. Bias is the prediction minus the truth, on "
         "average.",
-        "target": f"By band of the true {code(scores.table.target)}. Any model predicts too high "
+        "target": f"By band of the true {code(scores.table.target)}. Any model tends to predict "
+        "too high "
         "for the lowest and too low for the highest, so its range holds less often there.",
     }
     blocks: list[Block] = [Heading("A single prediction"), Paragraph(text)]

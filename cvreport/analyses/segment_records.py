@@ -36,3 +36,5 @@ class Segment(Range):
 
 class Segments(Record):
     segments: list[Segment] = []
+    unsegmented_rows: dict[str, int] = {}
+    """By column, those in levels that are too small to show."""

@@ -8,6 +8,7 @@ from cvreport.analyses.segment_records import Segment, Segments
 from cvreport.blocks.blocks import Block, Cell, Grid, Heading, Paragraph, row
 from cvreport.blocks.digits import Digits
 from cvreport.blocks.estimates import capital, digits_of, in_runs, range_cell
+from cvreport.metrics.metric import Metric
 from cvreport.stats.scores import Scores
 from cvreport.words import code, count, listing, names, percent, yaml_flow
 
@@ -55,6 +56,10 @@ def blocks(scores: Scores, measured: Segments) -> list[Block]:
     for column in dict.fromkeys(each.column for each in measured.segments):
         segments = [each for each in measured.segments if each.column == column]
         made += [Heading(f"By {column}"), Paragraph(_reading(scores, segments))]
+        if left := measured.unsegmented_rows.get(column):
+            made.append(
+                Paragraph(f"Not shown or judged: {count(left, 'row')} in levels too small.")
+            )
         if len(segments) > _MOST_SHOWN:
             worst = sorted(
                 segments,
@@ -79,7 +84,9 @@ def _reading(scores: Scores, segments: list[Segment]) -> str:
             f"{code('segments: ' + yaml_flow([segments[0].column]))}."
         )
     if segments[0].column == scores.table.target:
-        return "These rows are picked by their outcome, so every model does worse at the extremes."
+        return (
+            "These rows are picked by their outcome, which no model knows, so none counts as weak."
+        )
     weak = [code(each.value) for each in segments if each.weak]
     text = (
         f"It does clearly worse in {listing(weak)}."
@@ -100,8 +107,18 @@ def _reading(scores: Scores, segments: list[Segment]) -> str:
     return f"{text} {_missed(scores, segments)}".strip()
 
 
+def _digits(scores: Scores, metric: Metric, segments: list[Segment]) -> Digits:
+    """The whole's, unless a segment is known more closely, as beside heavy tails."""
+    whole = digits_of(scores, metric)
+    reach = np.fmin.reduce(
+        [s.metrics[metric.name].estimate - s.metrics[metric.name].low for s in segments]
+    )
+    own = Digits.for_half_width(reach, whole.scale, whole.unit) if reach > 0 else whole
+    return own if metric.scale == "loss" and own.places > whole.places else whole
+
+
 def _grids(scores: Scores, segments: list[Segment]) -> list[Block]:
-    headline, digits = scores.headline, digits_of(scores)
+    headline, digits = scores.headline, _digits(scores, scores.headline, segments)
 
     def name(each: Segment) -> Cell:
         return Cell(
@@ -116,7 +133,7 @@ def _grids(scores: Scores, segments: list[Segment]) -> list[Block]:
             digits(each.baseline),
             digits(each.rest.estimate),
             *(
-                [Cell(percent(each.found), f"of {each.positives:,}") if each.positives else "–"]
+                [Cell(percent(each.found), f"of {each.positives:,}") if each.found >= 0 else "–"]
                 if has_flags
                 else []
             ),
@@ -133,11 +150,16 @@ def _grids(scores: Scores, segments: list[Segment]) -> list[Block]:
         rows = tuple(
             row(
                 each.value,
-                *(range_cell(each.metrics[m.name], digits_of(scores, m)) for m in metrics),
+                *(range_cell(each.metrics[m.name], _digits(scores, m, segments)) for m in metrics),
             )
             for each in segments
         )
+        own = (
+            " They use its own labels, not the decision's rule."
+            if scores.options.get("decision")
+            else ""
+        )
         grids.append(
-            Grid("Its other scores.", ("Segment", *(capital(m.label) for m in metrics)), rows)
+            Grid(f"Its other scores.{own}", ("Segment", *(capital(m.label) for m in metrics)), rows)
         )
     return grids

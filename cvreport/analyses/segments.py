@@ -50,6 +50,10 @@ def named_columns(design: Evaluation) -> list[str]:
         with problems.gather("segments", position):
             name = existing_column(given, list(table.frame))
             column, rows = table.frame[name], np.arange(0, len(table), len(table) // 100_000 + 1)
+            if name == table.id:
+                raise refusal(
+                    f"{code(name)} is the `id`, which no report shows. Remove one of them."
+                )
             if is_text(column) and (levels := len(column.cat.categories)) > MOST_LEVELS:
                 raise refusal(
                     f"{code(name)} has {levels:,} levels (the limit is {MOST_LEVELS}). Choose a "
@@ -79,12 +83,21 @@ def named_parts(scores: Scores) -> list[Part]:
     return [part for each in _named_bands(scores).items() for part in _parts(*each)]
 
 
+def rows_left_out(scores: Scores) -> dict[str, int]:
+    """Of each named column, the rows in levels that are too small even together."""
+    rows = scores.quoted.splits.test.rows
+    left = {name: len(np.unique(rows[b.of_row < 0])) for name, b in _named_bands(scores).items()}
+    return {name: size for name, size in left.items() if size}
+
+
 def estimate_in(scores: Scores, model: str, inside: Mask, metric: Metric) -> Estimate:
     score, kept = scores.of(model), np.flatnonzero(inside)
     if not len(kept):
         return Estimate(metric, np.zeros(0), np.zeros(0))
     clusters = score.clusters.take(kept, score.held_out.splits.test.rows[kept])
-    return pooled_estimate(metric, score.labelled.take(kept), clusters, scores.lost_skill(model))
+    return pooled_estimate(
+        metric, score.labelled.take(kept), clusters, scores.lost_skill(model), True
+    )
 
 
 def _obstacle(scores: Scores) -> str:
@@ -108,6 +121,7 @@ def _measure(scores: Scores) -> Segments:
     by = {(each.column, each.value): each.by for each in weak}
     flags = _flags(scores, best) if shown else None
     return Segments(
+        unsegmented_rows=rows_left_out(scores),
         segments=[
             _segment(
                 scores, best, part, bands, column in named, by.get((column, part.value)), flags
@@ -115,7 +129,7 @@ def _measure(scores: Scores) -> Segments:
             for column, bands in shown.items()
             for part in _parts(column, bands)
             if column in named or (column, part.value) in by
-        ]
+        ],
     )
 
 

@@ -59,14 +59,15 @@ def _edges(values: Floats, are_dates: bool) -> Floats:
         return values
     count = int(np.clip(len(values) // (2 * FEWEST_ROWS), 2, 5))
     edges = np.unique(np.quantile(values, np.arange(1, count) / count, method="higher"))
-    if (edges == values.min()).any():  # so many rows are at the bottom that they are a band
-        edges = np.unique([*edges[1:], values[values > values.min()].min(initial=values.max())])
+    has_floor = (edges == values.min()).any()  # so many rows are at the bottom that they are a band
+    edges = edges[edges > values.min()]
     gap = np.diff([values.min(), *edges, values.max()])
     least = gap[gap > 0].min(initial=np.ptp(values) or 1)
     step = 10 ** np.floor(np.log10(least / 3))
     step = (86_400 if least > 3 * 86_400 else 60) if are_dates else step
     rounded: Floats = np.unique(np.round(np.floor(edges / step + 1e-9) * step, 12))
-    return rounded
+    above = values.min() + 1 if not (values % 1).any() else np.nextafter(values.min(), np.inf)
+    return np.unique([above, *rounded[rounded > above]]) if has_floor else rounded
 
 
 def _words(column: pd.Series, values: Floats) -> list[str]:
@@ -85,6 +86,11 @@ def _spans(column: pd.Series, edges: Floats, values: Floats) -> list[str]:
         f"{under} {starts[0]}",
         *(f"{a} to {under} {b}" for a, b in itertools.pairwise(starts)),
     ]
+    if edges[0] == np.nextafter(values.min(), np.inf):
+        [floor] = _words(column, values.min(keepdims=True))
+        if len(edges) == 1:
+            return [floor, f"over {floor}"]
+        spans[:2] = [floor, f"over {floor}, under {starts[1]}"]
     if not is_date(column) and not (values % 1).any():
         starts, ends = _words(column, np.ceil(edges)), _words(column, np.ceil(edges) - 1)
         middle = (a if a == b else f"{a} to {b}" for a, b in zip(starts, ends[1:], strict=False))

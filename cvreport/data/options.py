@@ -17,6 +17,7 @@ from cvreport.options import Many, Options, Text, keyword, problems_at
 from cvreport.words import code
 
 Task = Literal["classification", "regression"]
+LAYOUT_KEYS = ("columns", "encoding", "delimiter", "ragged", "sheet")
 
 
 def _pattern(text: str) -> str:

@@ -25,6 +25,7 @@ from cvreport.splits.resampling import Nesting
 from cvreport.splits.splits import Splits
 
 SHORTCUT_JOBS = 8
+_MANY_GROUPS = 30
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,14 @@ class FoldRunner:
     ) -> Prediction:
         rows, generator = asked.rows_of(test), np.random.default_rng([self.seed, test[0]])
         places = np.arange(len(rows))
-        order = generator.permuted(places.reshape(asked.repeats, -1), axis=1).ravel()
+        # A fold may hold one group or area alone. In time, other periods' values were never seen.
+        groups = self.table.groups
+        is_narrow = self.table.coordinates or (
+            groups is not None and len(set(groups[test])) < _MANY_GROUPS
+        )
+        pool = np.arange(len(self.table)) if is_narrow and not self.table.ordered else test
+        donors = generator.permutation(np.resize(generator.permutation(pool), len(rows)))
+        rows, order = np.concatenate([rows, donors]), np.tile(places + len(rows), 2)
         frame, made = self.table.frame[list(learner.features)].take(rows), []
         for names in filter(set(learner.features).intersection, asked.columns):
             moved = (

@@ -1,5 +1,7 @@
 """One test case for each gate and check. A case fails exactly when it makes the exit code 1."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from cvreport.checks.finding import Checked
@@ -7,28 +9,36 @@ from cvreport.verdict.assessment import Assessment
 from cvreport.words import displayed, isolated, one_line
 
 
-def junit(assessment: Assessment, title: str) -> bytes:
-    root = Element("testsuites", name="cvreport")
-    suite = SubElement(root, "testsuite", name=isolated(one_line(title)))
+class Case(NamedTuple):
+    group: str
+    name: str
+    outcome: str  # the name of its element
+    message: str
 
-    def case(group: str, name: str, outcome: str, message: str) -> None:
-        element = SubElement(suite, "testcase", classname=f"cvreport.{group}", name=name)
-        attributes = {} if outcome == "system-out" else {"message": displayed(message)}
-        SubElement(element, outcome, attributes).text = displayed(message)
 
+def cases_of(assessment: Assessment) -> list[Case]:
     def outcome(passed: bool) -> str:
         return "system-out" if passed else "failure"
 
     verdict = assessment.verdict
-    case(
-        "verdict", "quotable", outcome(verdict.quotable), verdict.reason or "A score can be quoted."
-    )
+    reason = verdict.reason or "A score can be quoted."
+    cases = [Case("verdict", "quotable", outcome(verdict.quotable), reason)]
     for gate in assessment.gates:
-        case("gates", gate.name, outcome(gate.passed), f"Needs {gate.rule}; {gate.measured}.")
+        text = f"Needs {gate.rule}; {gate.measured}."
+        cases.append(Case("gates", gate.name, outcome(gate.passed), text))
     if change := assessment.change:
-        case("gates", "against", outcome(not change.dropped), " ".join(change.sentences))
-    for check in assessment.checked:
-        case("checks", check.code, *_outcome_of(check))
+        text = " ".join(change.sentences)
+        cases.append(Case("gates", "against", outcome(not change.dropped), text))
+    return cases + [Case("checks", each.code, *_outcome_of(each)) for each in assessment.checked]
+
+
+def junit(cases: Iterable[Case], title: str) -> bytes:
+    root = Element("testsuites", name="cvreport")
+    suite = SubElement(root, "testsuite", name=isolated(one_line(title)))
+    for group, name, outcome, message in cases:
+        element = SubElement(suite, "testcase", classname=f"cvreport.{group}", name=one_line(name))
+        attributes = {} if outcome == "system-out" else {"message": displayed(message)}
+        SubElement(element, outcome, attributes).text = displayed(message)
     for element in (root, suite):
         for attribute, path in (
             ("tests", "testcase"),

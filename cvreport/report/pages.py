@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from cvreport.blocks.blocks import Report
-from cvreport.words import CODE_SPAN, END_ISOLATE, ISOLATE, displayed, isolated
+from cvreport.words import CODE_SPAN, END_ISOLATE, ISOLATE, displayed, inside, isolated, unquoted
 
 # An underscore inside a word is plain text. A colon or dot may start a link or an emoji.
 _MARKDOWN = re.compile(
@@ -27,14 +27,10 @@ def _by_span(text: str, words: Callable[[str], str], span: Callable[[re.Match[st
     return "".join([*pieces, words(text[done:])])
 
 
-def _inside(span: re.Match[str]) -> str:
-    return span[2][1:-1] if len(span[1]) > 1 else span[2]
-
-
 def _html_prose(text: str) -> Markup:
     def tagged(span: re.Match[str]) -> str:
         tag = "code" if _TO_TYPE.match(span[2]) else "b"
-        return f"<{tag}>{_wrappable(_inside(span), 24)}</{tag}>"
+        return f"<{tag}>{_wrappable(inside(span), 24)}</{tag}>"
 
     return _html_isolates(Markup(_by_span(displayed(text), escape, tagged)))
 
@@ -77,10 +73,6 @@ def _fenced(text: str) -> str:
     return f"{fence}text\n{text}\n{fence}"
 
 
-def unquoted(text: str) -> str:
-    return _by_span(displayed(text), str, _inside)
-
-
 def subject_line(report: Report) -> str:
     """The title is isolated whole, since all of it may be the user's."""
     return isolated(report.title) + displayed(report.subject.removeprefix(report.title))
@@ -104,7 +96,7 @@ def _environment() -> Environment:
         "md_escaped": _markdown_escaped,
         "md_prose": _markdown_prose,
         "fenced": _fenced,
-        "unquoted": unquoted,
+        "unquoted": lambda text: unquoted(displayed(text)),
         "isolated": isolated,
         "html_isolates": _html_isolates,
         "subject": subject_line,

@@ -10,6 +10,7 @@ from cvreport.arrays import Array
 from cvreport.data.reading.rules import spell
 from cvreport.metrics import sums
 from cvreport.metrics.metric import LabelledPrediction
+from cvreport.splits.strategy import unused_name
 from cvreport.stats.estimates import Estimate, ModelScores
 from cvreport.stats.scores import Scores
 
@@ -27,14 +28,14 @@ FOLD_COLUMNS = (
 PREDICTION_COLUMNS = ("strategy", "model", "split", "row", "line", "truth", "prediction")
 
 
-def _field(text: str) -> str:
+def field(text: str) -> str:
     """A user's word as a cell that no spreadsheet takes for a formula."""
     if re.match(r"\s*[=+\-@]|[\t\r]", text) and not re.fullmatch(r"[-+]?[\d.]+", text):
         text = "'" + text
     return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
 
 
-def _numbers(values: Array) -> list[str]:
+def numbers(values: Array) -> list[str]:
     return [repr(value) if value == value else "" for value in values.tolist()]
 
 
@@ -74,29 +75,33 @@ def folds_csv(scores: Scores) -> Iterator[bytes]:
     for score in scores.all:
         splits, who = (
             score.resampling.splits,
-            f"{_field(score.resampling.name)},{_field(score.model)}",
+            f"{field(score.resampling.name)},{field(score.model)}",
         )
         sizes = zip(splits.train_sizes.tolist(), splits.test.sizes.tolist(), strict=True)
         starts = [f"{who},{number},{train},{test}" for number, (train, test) in enumerate(sizes, 1)]
         for name, estimate in score.estimates.items():
             rest = (
-                _numbers(estimate.train_folds),
-                _numbers(estimate.folds),
+                numbers(estimate.train_folds),
+                numbers(estimate.folds),
                 _statuses(score, estimate).tolist(),
             )
-            yield _lines(starts, [name] * len(starts), *rest)
+            yield lines_of(starts, [name] * len(starts), *rest)
 
 
 def predictions_csv(scores: Scores) -> Iterator[bytes]:
     table = scores.table
-    labels = np.array([_field(label) for label in table.classes], dtype=object)
-    shares = [_field(f"probability_{label}") for label in table.classes]
-    ids = {"id": _texts(table.frame[table.id])} if table.id else {}
+    labels = np.array([field(label) for label in table.classes], dtype=object)
+    shares = [field(f"probability_{label}") for label in table.classes]
+    ids = {}
+    if table.id:
+        ids[id_heading(table.id, [*PREDICTION_COLUMNS, *shares, "error"])] = texts_of(
+            table.frame[table.id]
+        )
     yield f"{','.join([*PREDICTION_COLUMNS, *shares, 'error', *ids])}\n".encode()
     for score in scores.all:
         tests, who = (
             score.resampling.splits.test,
-            f"{_field(score.resampling.name)},{_field(score.model)}",
+            f"{field(score.resampling.name)},{field(score.model)}",
         )
         owners = tests.owners
         working = np.flatnonzero(~np.isin(owners, list(score.held_out.errors)))
@@ -104,7 +109,7 @@ def predictions_csv(scores: Scores) -> Iterator[bytes]:
             some = working[start : start + 200_000]
             rows, labelled = tests.rows[some], score.labelled.take(some)
             places = map(
-                _numbers,
+                numbers,
                 (
                     owners[some] + 1,
                     table.provenance.positions[rows] + 1,
@@ -112,14 +117,14 @@ def predictions_csv(scores: Scores) -> Iterator[bytes]:
                 ),
             )
             values = (
-                labels[v].tolist() if table.classes else _numbers(v)
+                labels[v].tolist() if table.classes else numbers(v)
                 for v in (labelled.truth, labelled.predicted.value)
             )
             proba = labelled.predicted.proba
             proba = np.full((len(rows), len(labels)), np.nan) if proba is None else proba
-            numbers = map(_numbers, (*proba.T, _errors(labelled)))
+            figures = map(numbers, (*proba.T, _errors(labelled)))
             named = (each[rows].tolist() for each in ids.values())
-            yield _lines([who] * len(rows), *places, *values, *numbers, *named)
+            yield lines_of([who] * len(rows), *places, *values, *figures, *named)
 
 
 def _errors(labelled: LabelledPrediction) -> Array:
@@ -130,11 +135,15 @@ def _errors(labelled: LabelledPrediction) -> Array:
     return 1 - sums.is_correct(labelled) if labelled.classes else sums.absolute_error(labelled)
 
 
-def _texts(column: pd.Series) -> Array:
+def id_heading(name: str, others: list[str]) -> str:
+    return field(unused_name(name, others))
+
+
+def texts_of(column: pd.Series) -> Array:
     codes, values = pd.factorize(column)
-    texts: Array = np.array([*(_field(spell(each)) for each in values), ""], dtype=object)[codes]
+    texts: Array = np.array([*(field(spell(each)) for each in values), ""], dtype=object)[codes]
     return texts
 
 
-def _lines(*columns: list[str]) -> bytes:
+def lines_of(*columns: list[str]) -> bytes:
     return ("\n".join(map(",".join, zip(*columns, strict=True))) + "\n").encode()

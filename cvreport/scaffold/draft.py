@@ -9,10 +9,10 @@ from pydantic import ValidationError
 from cvreport.data.options import DatasetOptions
 from cvreport.data.table import Table
 from cvreport.errors import refusal
+from cvreport.spec.settings import LIST_KEYS
 from cvreport.words import code, one_line, yaml_flow, yaml_word
 
 _SMALL, _LARGE = 300, 50_000
-LIST_KEYS = ("missing", "exclude", "categorical", "features", "columns")
 
 
 class Draft:

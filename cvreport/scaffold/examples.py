@@ -19,9 +19,11 @@ def copy_example(name: str, out: Path | None) -> Path:
     spec, out = specs[name].read_bytes(), out or Path(f"{name}.yaml")
     data = yaml.safe_load(spec)["dataset"]["path"]
     contents = {out: spec}
-    table, copy = shipped.joinpath(data).read_bytes(), out.parent / data
-    if not (copy.is_file() and copy.read_bytes() == table):
-        contents[copy] = table
+    for path in (data, data.replace(".csv", "-later.csv")):
+        if (file := shipped.joinpath(path)).is_file():
+            table, copy = file.read_bytes(), out.parent / path
+            if not (copy.is_file() and copy.read_bytes() == table):
+                contents[copy] = table
     write_new(contents)
     return out
 

@@ -21,7 +21,8 @@ from cvreport.data.roles import assign_roles
 from cvreport.data.table import Table, is_date, is_text, is_whole
 from cvreport.data.target import TaskHint
 from cvreport.errors import Refused, refusal
-from cvreport.scaffold.draft import LIST_KEYS, Draft
+from cvreport.scaffold.draft import Draft
+from cvreport.spec.settings import LIST_KEYS
 from cvreport.words import code, names, yaml_flow, yaml_word
 
 _MOST_LEAK_ROUNDS = 10

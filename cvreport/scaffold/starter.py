@@ -4,13 +4,12 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from cvreport.errors import Problem, Refused
-from cvreport.scaffold.draft import LIST_KEYS, Draft
+from cvreport.scaffold.draft import Draft
 from cvreport.scaffold.examples import refuse_existing, write_new
 from cvreport.scaffold.proposals import propose_roles
-from cvreport.spec.document import Document
+from cvreport.spec.settings import parsed_settings
 
 
 def write_spec(
@@ -19,7 +18,7 @@ def write_spec(
     """The file, and what was decided in it."""
     out = out or Path(data.name.removesuffix(".gz")).with_suffix(".yaml")
     refuse_existing(out)
-    draft = Draft({"path": str(data), "target": target, **_parsed(settings)})
+    draft = Draft({"path": str(data), "target": target, **parsed_settings(settings)})
     try:
         table = propose_roles(draft)
     except Refused as refused:
@@ -27,17 +26,6 @@ def write_spec(
     draft.dataset["path"] = Path(os.path.relpath(data.resolve(), out.resolve().parent)).as_posix()
     write_new({out: draft.text(table).encode()})
     return out, draft.summary(table)
-
-
-def _parsed(settings: Sequence[str]) -> dict[str, Any]:
-    parsed: dict[str, Any] = {}
-    for key, _, value in (setting.partition("=") for setting in settings):
-        values: list[Any] = value.split(",") if key == "columns" else [value]
-        if key == "missing" and value.startswith("{"):  # by column, as a refusal advises
-            (document := Document("--set")).read(value)
-            values = [document.values]
-        parsed[key] = [*parsed.get(key, []), *values] if key in LIST_KEYS else value
-    return parsed
 
 
 def _for_the_command_line(problem: Problem, data: Path) -> Problem:

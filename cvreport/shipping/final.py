@@ -1,9 +1,8 @@
 """The last step after validation: one model, trained on all rows and saved."""
 
 import functools
+import json
 import pickle
-import re
-import uuid
 import warnings
 from pathlib import Path
 from typing import Any
@@ -13,43 +12,44 @@ from threadpoolctl import threadpool_limits
 
 from cvreport.analyses.decision_outcome import asked_of, class_acted_on, outcome_of
 from cvreport.analyses.ranges import rule_of
+from cvreport.data.options import LAYOUT_KEYS
 from cvreport.errors import Problem, Refused, refusal
 from cvreport.fitting.runner import FoldRunner
 from cvreport.imports import described
 from cvreport.report.folder import refusing_on_failure
+from cvreport.shipping.files import is_saved_model
 from cvreport.shipping.model import trained_model
 from cvreport.spec.plan import Plan
 from cvreport.splits.resampling import Nesting
 from cvreport.stats.scores import Scores
+from cvreport.verdict.against import data_hash
 from cvreport.verdict.assessment import Assessment
 from cvreport.verdict.gates import Gate, judge_gates
 from cvreport.verdict.quote import Verdict, decide
 from cvreport.words import code, suggestion
 from cvreport.workers import Died, Pool, cores
 
-_OUR_START = re.compile(rb"(?s)\A\x80.*cvreport(\x94\x8c\x05Model|\.fitting\.predictor)")
 
-
-def check_request(plan: Plan, model: str | None, out: Path) -> None:
+def check_request(plan: Plan, model: str | None, out: Path | None = None) -> None:
     known = [learner.name for learner in plan.learners]
     if model is not None and model not in known:
         raise refusal(f"the spec has no model {code(model)}. {suggestion(model, known)}")
+    if out is None:
+        return
     with refusing_on_failure(out):
-        if out.exists():
-            with out.open("rb") as file:
-                if not _OUR_START.search(file.read(200)):
-                    message = "this is not a model that cvreport saved. Choose another --out."
-                    raise Refused(Problem(message, where=str(out)))
+        if out.exists() and not is_saved_model(out):
+            message = "this is not a model that cvreport saved. Choose another --out."
+            raise Refused(Problem(message, where=str(out)))
 
 
 def final_verdict(
-    plan: Plan, assessment: Assessment, model: str | None
+    plan: Plan, assessment: Assessment, model: str | None, or_else: str
 ) -> tuple[Verdict, list[Gate]]:
     """The named model's own quote and gates. Refuses if it has no score to quote."""
     spec, scores = plan.source.spec, assessment.scores
     verdict = decide(scores, assessment.findings, spec.new_rows, model)
     if not verdict.quotable or verdict.model is None:
-        raise refusal(f"no score can be quoted, so nothing was trained. {verdict.reason}")
+        raise refusal(f"no score can be quoted, so {or_else}. {verdict.reason}")
     if scores.of(verdict.model).info.outside:
         raise refusal(
             f"{code(verdict.model)} is only a column of predictions, and cannot be trained here. "
@@ -58,16 +58,28 @@ def final_verdict(
     return verdict, judge_gates(spec.gates, scores, verdict)
 
 
-def _rules(scores: Scores, name: str) -> dict[str, Any]:
-    """What the model's held-out predictions say about using it."""
-    rules: dict[str, Any] = {}
+def layout_of(plan: Plan) -> dict[str, Any]:
+    """The keys that a later file is likely to share. Its sheet may well have another name."""
+    keys = plan.source.spec.dataset.model_dump(include={*LAYOUT_KEYS} - {"sheet"})
+    plain: dict[str, Any] = json.loads(json.dumps(keys))
+    return plain | {"target": plan.design.table.target}
+
+
+def _rules(plan: Plan, scores: Scores, name: str) -> dict[str, Any]:
+    """How to read a later file, and what held-out predictions say about using the model."""
+    table = scores.table
+    rules: dict[str, Any] = {"layout": layout_of(plan), "id": table.id, "data": data_hash(table)}
     if asked := asked_of(scores):
         if not (outcome := outcome_of(scores, name)):
             raise refusal(
                 f"the decision of {code(name)} could not be judged, so nothing was saved."
             )
         label = class_acted_on(asked, scores.table)
-        rules["decision"] = {"class": label, "threshold": outcome.threshold(asked)}
+        rules["decision"] = {
+            "class": label,
+            "threshold": outcome.threshold(asked),
+            "capacity": asked.capacity,
+        }
     if found := rule_of(scores, name):
         rules["range"] = dict(vars(found))
     return rules
@@ -86,12 +98,13 @@ def _train(
         return described(error)
 
 
-def save_final_model(plan: Plan, scores: Scores, name: str, out: Path, jobs: int | None) -> None:
+def final_model(plan: Plan, scores: Scores, name: str, jobs: int | None) -> bytes:
+    """Trained on all rows, and pickled."""
     position = [learner.name for learner in plan.learners].index(name)
     runner = FoldRunner(
         scores.table, plan.learners, scores.metrics[0], scores.seed, jobs or cores()
     )
-    train = functools.partial(_train, runner, scores.quoted.nesting, _rules(scores, name))
+    train = functools.partial(_train, runner, scores.quoted.nesting, _rules(plan, scores, name))
     packed: bytes | Died | str
     if plan.learners[position].is_trusted:
         packed = train(position)
@@ -101,11 +114,4 @@ def save_final_model(plan: Plan, scores: Scores, name: str, out: Path, jobs: int
     if not isinstance(packed, bytes):
         reason = packed.reason if isinstance(packed, Died) else packed
         raise refusal(f"{code(name)} could not be trained and saved: {reason}")
-    draft = out.with_name(f".{uuid.uuid4().hex}.part")
-    with refusing_on_failure(out):
-        out.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(packed)
-            draft.replace(out)
-        finally:
-            draft.unlink(missing_ok=True)
+    return packed

@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from sklearn.utils import ClassifierTags, RegressorTags
 from sklearn.utils.metaestimators import available_if
 
 from cvreport.arrays import Array, Floats, Mask
+from cvreport.data.identifiers import is_free_text, is_identifier
 from cvreport.data.reading.reader import read_new_rows
 from cvreport.data.reading.rules import ColumnRule, rule_from_plain, rules_to_plain
 from cvreport.data.table import Provenance, Table, is_text
@@ -24,10 +26,12 @@ from cvreport.fitting.training import Fitted
 from cvreport.imports import portable
 from cvreport.metrics.metric import Prediction, with_threshold
 from cvreport.metrics.ranking import leaning
+from cvreport.shipping.profile import Profile, profile_of
 from cvreport.splits.resampling import Nesting
 from cvreport.stats.ranges import RangeRule
 
 FORMAT = 2
+_ROWS_AT_ONCE, _FEWEST_TO_RANK = 50_000, 100
 _KEPT = (
     "features",
     "preprocess",
@@ -70,7 +74,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train it anew on other rows, with the same settings and classes. Returns itself."""
-        learner, rules, labels = self._learner(), self._rules(), self.recipe["labels"]
+        learner, rules, labels = self._learner(), self.column_rules, self.recipe["labels"]
         frame, rows = self._read(X, rules), np.arange(len(y))
         y = pd.Index(labels).get_indexer(np.asarray(y)) if len(labels) else np.asarray(y, float)
         if len(labels) and (y < 0).any():
@@ -90,12 +94,12 @@ class Model(BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Array:
         """The label or the number for each row.
 
-        Of two classes, it is the positive one where the spec's `decision` would act, or else from
-        the model's `threshold` up.
+        Of two classes, it is the positive one from the threshold of the spec's `decision` up, or
+        else from the model's own `threshold`.
         """
         positive = self.recipe["positive"]
         if self.recipe.get("decision") and positive is not None:
-            value = np.where(self.decide(X), positive, 1 - positive)
+            value = np.where(self._passes(self._predict(X)), positive, 1 - positive)
         else:
             value = self._predict(X).value
         predicted: Array = self.classes_[value] if len(self.classes_) else value
@@ -103,10 +107,12 @@ class Model(BaseEstimator):  # type: ignore[misc]
 
     @available_if(lambda self: self.recipe.get("decision"))  # type: ignore[untyped-decorator]
     def decide(self, X: Any) -> Mask:
-        """Whether to act on each row, by the threshold chosen for the spec's `decision`."""
-        rule = self.recipe["decision"]
-        flags: Mask = leaning(self._predict(X), rule["class"]) >= rule["threshold"]
-        return flags
+        """Whether to act on each row, by the spec's `decision`.
+
+        Under a capacity, that is the top share of 100 rows or more, with ties taken in order.
+        Otherwise each row is held against the threshold.
+        """
+        return self.flags(self._predict(X))
 
     @available_if(lambda self: self.recipe.get("range"))  # type: ignore[untyped-decorator]
     def predict_range(self, X: Any) -> Floats:
@@ -153,9 +159,13 @@ class Model(BaseEstimator):  # type: ignore[misc]
             self.feature_names_in_ = np.array(self.recipe["features"], dtype=object)
 
     def _trained(self, fitted: Fitted, frame: pd.DataFrame) -> Self:
-        texts = (name for name in self.recipe["features"] if is_text(frame[name]))
+        names = [
+            name for name in self.recipe["features"] if not _is_prose(self._learner(), frame[name])
+        ]
+        texts = (name for name in names if is_text(frame[name]))
         trained = {
             "levels": {name: list(frame[name].cat.categories) for name in texts},
+            "profiles": {name: profile_of(frame[name]) for name in names},
             "encoder": fitted.encoder and vars(fitted.encoder),
             "fitted": portable({k: v for k, v in vars(fitted).items() if k != "encoder"}),
         }
@@ -168,7 +178,9 @@ class Model(BaseEstimator):  # type: ignore[misc]
             name=self.recipe["name"], chains=(pickle.loads(self.recipe["chain"]),), **kept
         )
 
-    def _rules(self) -> dict[str, ColumnRule]:
+    @property
+    def column_rules(self) -> dict[str, ColumnRule]:
+        """How each feature is read."""
         return {name: rule_from_plain(rule) for name, rule in self.recipe["rules"].items()}
 
     def _gives(self, method: str) -> bool:
@@ -187,12 +199,18 @@ class Model(BaseEstimator):  # type: ignore[misc]
         return frame
 
     def _predict(self, data: Any) -> Prediction:
+        return self.predict_typed(self._read(data, self._as_trained[1]))
+
+    @cached_property
+    def _as_trained(self) -> tuple[Learner, dict[str, ColumnRule]]:
         if not hasattr(self, "_fitted"):
             raise NotFittedError("this model is a clone. Call `fit` first.")
-        if not hasattr(self, "_reading"):
-            self._reading = self._learner(), self._rules()
-        learner, rules = self._reading
-        frame, encoder = self._read(data, rules), self._fitted.encoder
+        return self._learner(), self.column_rules
+
+    def predict_typed(self, frame: pd.DataFrame) -> Prediction:
+        """For cvreport's own commands, which have read the columns already."""
+        (learner, rules), encoder = self._as_trained, self._fitted.encoder
+        frame = frame[list(learner.features)].copy(deep=False)
         # A booster knows a category by its number, and XGBoost rejects a new one.
         keeps_unseen = not learner.boosters()
         for name, known in self._levels.items():
@@ -202,21 +220,52 @@ class Model(BaseEstimator):  # type: ignore[misc]
             encoder = encoder.with_levels(
                 [len(frame[name].cat.categories) for name in self._levels]
             )
-        encoded = FeatureSource(learner, frame, rules).rows(np.arange(len(frame)), encoder)
-        return with_threshold(
-            self._fitted.predict(encoded), learner.threshold, self.recipe["positive"]
-        )
+        source = FeatureSource(learner, frame, rules)
+        # A piece at a time, as encoded rows take many times the room.
+        pieces = np.array_split(np.arange(len(frame)), len(frame) // _ROWS_AT_ONCE + 1)
+        made = Prediction.joined([self._fitted.predict(source.rows(p, encoder)) for p in pieces])
+        return with_threshold(made, learner.threshold, self.recipe["positive"])
+
+    def flags(self, predicted: Prediction) -> Mask:
+        """For cvreport's own commands: `decide`, on what `predict_typed` gave."""
+        rule, rows = self.recipe["decision"], len(predicted.value)
+        if not rule["capacity"] or rows < _FEWEST_TO_RANK:
+            return self._passes(predicted)
+        order = np.argsort(-leaning(predicted, rule["class"]), kind="stable")
+        top: Mask = np.argsort(order) < round(rule["capacity"] * rows)
+        return top
+
+    def _passes(self, predicted: Prediction) -> Mask:
+        rule = self.recipe["decision"]
+        passes: Mask = leaning(predicted, rule["class"]) >= rule["threshold"]
+        return passes
+
+    @property
+    def profiles(self) -> dict[str, Profile]:
+        """A summary of each training column. A file of cvreport 0.1 has none."""
+        stored = self._stored.get("profiles", {})
+        return {name: each | {"known": self._levels.get(name, [])} for name, each in stored.items()}
+
+
+def _is_prose(learner: Learner, column: pd.Series) -> bool:
+    """Text that is one row's own and that no encoder of ours needs, so that the file omits it."""
+    is_own = is_text(column) and (is_free_text(column) or is_identifier("", column))
+    return is_own and not learner.preprocess and not learner.boosters()
 
 
 def trained_model(
     learner: Learner, setting: int, fitted: Fitted, table: Table, rules: Mapping[str, Any]
 ) -> Model:
-    """`rules` holds the decision and the range, where there are any, as plain values."""
+    """`rules` holds, as plain values, how to read a later file and what to make of a prediction."""
+    reading = {name: rules_to_plain(table.provenance.rules[name]) for name in learner.features}
+    for name in learner.features:
+        if _is_prose(learner, table.frame[name]):
+            reading[name] |= {"spellings": {}}
     recipe = {
         **rules,
         "name": learner.name,
         "chain": portable(learner.chains[setting]),
-        "rules": {name: rules_to_plain(table.provenance.rules[name]) for name in learner.features},
+        "rules": reading,
         **{key: getattr(learner, key) for key in _KEPT},
         **{key: getattr(table, key) for key in ("classes", "labels", "positive")},
     }

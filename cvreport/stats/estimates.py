@@ -162,20 +162,29 @@ def _estimate(blank: Estimate, scored: ModelScores, guess: float) -> Estimate:
 
 
 def pooled_estimate(
-    metric: Metric, labelled: LabelledPrediction, clusters: Clusters, lost_skill: float
+    metric: Metric,
+    labelled: LabelledPrediction,
+    clusters: Clusters,
+    lost_skill: float | None,
+    is_a_part: bool = False,
 ) -> Estimate:
-    """Of any held-out predictions, such as a segment's."""
+    """Of any held-out predictions. Without `lost_skill` they are one model's, on new rows."""
     blank, value = Estimate(metric, np.zeros(0), np.zeros(0)), metric.pooled(labelled)
     if math.isnan(value) or metric.is_total:
         return replace(blank, reason=metric.why_undefined(labelled))
-    return _with_interval(replace(blank, value=value, pooled=value), labelled, clusters, lost_skill)
+    found = replace(blank, value=value, pooled=value)
+    return _with_interval(found, labelled, clusters, lost_skill, is_a_part)
 
 
 def _with_interval(
-    found: Estimate, labelled: LabelledPrediction, clusters: Clusters, lost_skill: float
+    found: Estimate,
+    labelled: LabelledPrediction,
+    clusters: Clusters,
+    lost_skill: float | None,
+    is_a_part: bool = False,
 ) -> Estimate:
     metric = found.metric
-    jackknife = jackknife_of(metric, labelled, clusters)
+    jackknife = jackknife_of(metric, labelled, clusters, is_a_part)
     if isinstance(jackknife, str):
         return replace(found, reason=jackknife)
     periods = (
@@ -185,7 +194,7 @@ def _with_interval(
     )
     jackknife = replace(
         jackknife,
-        inflation=dependence(clusters.noun, lost_skill),
+        inflation=1 if lost_skill is None else dependence(clusters.noun, lost_skill),
         in_time=periods is not None,
         latest=math.nan if periods is None else float(periods[-1]),
     )
@@ -201,14 +210,15 @@ def _with_interval(
 
 
 def jackknife_of(
-    metric: Metric, labelled: LabelledPrediction, clusters: Clusters
+    metric: Metric, labelled: LabelledPrediction, clusters: Clusters, is_a_part: bool = False
 ) -> Jackknife | str:
-    """The jackknife, or the reason that there can be none."""
+    """The jackknife, or the reason that there can be none. A part may well hold one class."""
     if clusters.count < FEWEST_CLUSTERS:
         tested = count(clusters.count, clusters.noun)
         return f"only {tested} tested, and an interval needs {FEWEST_CLUSTERS}"
     repeats = len(labelled) / clusters.distinct_rows
-    if labelled.classes and len(labelled) - np.bincount(labelled.truth).max() < 1.5 * repeats:
+    is_checked = labelled.classes and not is_a_part
+    if is_checked and len(labelled) - np.bincount(labelled.truth).max() < 1.5 * repeats:
         return "fewer than 2 test rows lie outside the largest class"
     weights = labelled.weights
     effective_n = metric.effective_n(labelled) / repeats * weights.mean() ** 2 / (weights**2).mean()
@@ -218,7 +228,7 @@ def jackknife_of(
     if np.isnan(replicates).any():
         return f"the score rests on a single {clusters.noun}"
     # Five periods can agree by luck. Shorter ones show the least that they should differ by.
-    finer = clusters.finer and jackknife_of(metric, labelled, clusters.finer)
+    finer = clusters.finer and jackknife_of(metric, labelled, clusters.finer, is_a_part)
     return Jackknife(
         replicates,
         float(effective_n),

@@ -24,6 +24,7 @@ class RangeRule(Record):
     """0 for a target that is never negative."""
 
     def around(self, predicted: Floats) -> tuple[Floats, Floats]:
+        predicted = np.fmax(predicted, self.floor)
         spread = np.interp(predicted, self.predicted, self.spread)
         low, high = (
             np.fmax(predicted + each * spread, self.floor) for each in (self.below, self.above)
@@ -32,7 +33,7 @@ class RangeRule(Record):
 
 
 def range_rule(held_out: LabelledPrediction, distinct_rows: int, floor: float) -> RangeRule:
-    predicted, weights = held_out.predicted.value, held_out.weights
+    predicted, weights = np.fmax(held_out.predicted.value, floor), held_out.weights
     misses, count = (
         held_out.truth - predicted,
         np.clip(distinct_rows // _ROWS_IN_A_BAND, 1, _MOST_BANDS),

@@ -43,7 +43,8 @@ class Shortfall:
 
 def skill_metric(labelled: LabelledPrediction, headline: Metric) -> Metric | None:
     """A score that every part has on one scale, whatever its base rate or spread."""
-    if labelled.classes == 2 and not METRICS["roc_auc"].obstacle(labelled.predicted):
+    is_ranked = labelled.classes == 2 or (labelled.classes and labelled.predicted.proba is None)
+    if is_ranked and not METRICS["roc_auc"].obstacle(labelled.predicted):
         return METRICS["roc_auc"]
     return headline if headline.name == "r2" else None
 
@@ -71,8 +72,10 @@ def shortfalls(sample: Sample, metric: Metric | None) -> Iterator[Shortfall]:
     if metric:
         own, evidence = metric.each(labelled, parts, count), rows
         if labelled.classes:
-            second = np.bincount(parts, labelled.truth)
-            evidence = np.minimum(second, rows - second)
+            cells = np.bincount(
+                parts * labelled.classes + labelled.truth, minlength=count * labelled.classes
+            )
+            evidence = cells.reshape(count, -1).min(1)
         own[evidence < _FEWEST_OF_A_CLASS] = np.nan
         chance, least = 0.5 if labelled.classes else 0, _LEAST_DEFICIT[metric.name]
         for part in large.tolist():
@@ -82,6 +85,8 @@ def shortfalls(sample: Sample, metric: Metric | None) -> Iterator[Shortfall]:
                 and usual > chance + least
             ):
                 yield Shortfall(part, metric, (usual - own[part]) * np.sqrt(evidence[part]))
+    if metric and labelled.classes and labelled.predicted.proba is None:
+        return  # labels go wrong most near the boundary, whatever the model
     truth, squared = _errors(labelled)
     truth = truth - truth.mean(0)
 

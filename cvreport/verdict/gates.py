@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationInfo, model_validator
 
-from cvreport.analyses.segments import estimate_in, named_parts
+from cvreport.analyses.segments import estimate_in, named_parts, rows_left_out
 from cvreport.blocks.digits import Digits
 from cvreport.metrics.catalog import known_metric
 from cvreport.options import Options, problems_at
@@ -15,7 +15,7 @@ from cvreport.stats.comparisons import Difference
 from cvreport.stats.estimates import Estimate
 from cvreport.stats.scores import Scores
 from cvreport.verdict.quote import Verdict
-from cvreport.words import code
+from cvreport.words import code, count
 
 
 class Bound(Options):
@@ -111,7 +111,9 @@ def _in_every_segment(scores: Scores, model: str, bound: Bound) -> tuple[bool, s
     metric, judged = scores.headline, []
     for part in named_parts(scores):
         estimate = estimate_in(scores, model, part.inside, metric)
-        if estimate.exists or part.column != scores.table.target:  # one class has no ROC AUC
+        # One class has no ROC AUC, and rows of weight 0 have no score at all.
+        counts = scores.of(model).labelled.weights[part.inside].any()
+        if estimate.exists or (counts and part.column != scores.table.target):
             passed, measured = _cautiously(estimate, bound)
             end = np.nan_to_num(
                 -estimate.high if bound.at_least is None else estimate.low, nan=-np.inf
@@ -121,7 +123,10 @@ def _in_every_segment(scores: Scores, model: str, bound: Bound) -> tuple[bool, s
             )
     passed, _, measured = min(judged, default=(False, 0, "no segment has a score"))
     failed = sum(not each[0] for each in judged)
-    return passed, measured + (f", and {failed - 1} more fall short" if failed > 1 else "")
+    measured += f", and {failed - 1} more fall short" if failed > 1 else ""
+    for name, rows in rows_left_out(scores).items():
+        measured += f"; {count(rows, 'row')} in small levels of {code(name)} could not be judged"
+    return passed, measured
 
 
 def _cautiously(estimate: Estimate, bound: Bound) -> tuple[bool, str]:

@@ -10,6 +10,7 @@ from cvreport.checks.finding import Level, Retest
 from cvreport.data.options import Task
 from cvreport.records import Real, Record
 from cvreport.verdict.gates import Gate
+from cvreport.verdict.verification import Verification
 
 
 class Dataset(Record):
@@ -147,6 +148,8 @@ class _Core(Record):
     """Null without --against."""
     results: list[ModelResult]
     """One for each model and strategy."""
+    verify: Verification | None = None
+    """Null unless `cvreport verify` wrote the file."""
     versions: dict[str, str]
     run: Run
 

@@ -162,8 +162,10 @@ def test_units_ids_errors_and_the_saved_range():
         table, {"type": "ridge", "log_target": True}, dataset={"id": "order", "unit": "$"}
     )
     assert "Quote MAE $" in cli("build", spec, "--predictions").stdout
-    rows = pd.read_csv("reports/spec/predictions.csv", dtype={"id": str}).query("model == 'ridge'")
-    assert rows.sort_values("row")["id"].tolist() == [*table["order"][:-1], "'=1+1"]
+    rows = pd.read_csv("reports/spec/predictions.csv", dtype={"order": str}).query(
+        "model == 'ridge'"
+    )
+    assert rows.sort_values("row")["order"].tolist() == [*table["order"][:-1], "'=1+1"]
     np.testing.assert_allclose(rows["error"], (rows["truth"] - rows["prediction"]).abs())
     assert " minutes (likely" in repr(run(table, "ridge", dataset={"unit": "minutes"}))
     cli("fit", spec, "--out", "m.joblib")

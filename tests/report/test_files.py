@@ -15,6 +15,8 @@ from extremes import AWKWARD, awkward_names, many_splits
 from helpers import ROOT, cli, mixed_table, run, saved_results, write_spec
 from markdown_it import MarkdownIt
 
+from cvreport.report.folder import check_folder
+
 SCHEMA = json.loads((ROOT / "docs/results.schema.json").read_text())
 
 
@@ -32,7 +34,7 @@ def markdown_page(folder):
     )
 
 
-@pytest.mark.parametrize("example", sorted(path.stem for path in (ROOT / "specs").glob("*.yaml")))
+@pytest.mark.parametrize("example", ["chicago", "churn", "gapminder", "penguins", "penguins30"])
 def test_every_example_builds(example):
     done = cli("build", ROOT / f"specs/{example}.yaml")
     folder = Path("reports", example)
@@ -47,6 +49,7 @@ def test_every_example_builds(example):
         not re.search(r"<script|(src|href)=\"(?!data:)|\bnan\b|Afghanistan", page)
         and str(ROOT) not in page
     )
+    check_folder(folder, [f"figures/{each.name}" for each in folder.glob("figures/*")], [])
     markdown = markdown_page(folder)
     assert all((folder / image["src"]).is_file() for image in markdown.find_all("img"))
     assert len(markdown.find_all("table")) == page.count("<table")

@@ -45,7 +45,7 @@ def read_sheet(
     """Read the spec's file, or `data` if given: a pandas or polars frame."""
     is_frame = data is not None
     grid = read_frame(data, options) if is_frame else read_file(options, folder, also_used)
-    grid = _data_rows(grid)
+    grid = data_rows(grid)
     if not len(grid.lines):
         raise bad_file("the table has no rows. Check that it was saved in full.")
     uses, problems = uses_of(column_names(grid.names), options, also_used), Problems()
@@ -157,7 +157,7 @@ def _column_notes(
     return notes
 
 
-def _data_rows(grid: Grid) -> Grid:
+def data_rows(grid: Grid) -> Grid:
     """Without empty rows, repeated headers, units, remarks and totals."""
     for find, noun, where in (
         (_empty, "empty row", ""),

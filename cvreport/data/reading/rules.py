@@ -360,6 +360,8 @@ class CategoryRule(ColumnRule):
     def _read_new(self, raw: pd.Series) -> pd.Categorical:
         """Undo what pd.read_csv does to codes: `007` arrives as 7, and `NA` as NaN."""
         cells, known = cells_of(raw), set(self.spellings.values())
+        if not known:  # free text, whose cells a saved model does not keep
+            return self.convert(cells)
         by_value: dict[float, list[str]] = {}
         for level in sorted(filter(PLAIN.fullmatch, known)):
             by_value.setdefault(float(level), []).append(level)

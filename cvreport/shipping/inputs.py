@@ -1,0 +1,149 @@
+"""Whether a later file is broken: column by column, and only where the model minds."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from cvreport.arrays import Floats
+from cvreport.data.reading.later import LaterRows
+from cvreport.data.table import is_text
+from cvreport.errors import refusal
+from cvreport.imports import described
+from cvreport.metrics.metric import Prediction
+from cvreport.metrics.ranking import leaning
+from cvreport.shipping.changes import change_in
+from cvreport.shipping.model import Model
+from cvreport.shipping.profile import Profile, drawn
+from cvreport.words import code, count, names, percent
+
+_TRIED_ROWS = 500
+MINDED = 0.005  # of the variance of the predictions
+_MORE_GAPS, _MOSTLY_GAPS, _MORE_NEW_LEVELS = 0.1, 0.9, 0.05  # shares of the rows
+# Whether outcomes show a mended column to be clearly better or worse. None if neither.
+Judge = Callable[[str, pd.Series], bool | None]
+
+
+@dataclass(frozen=True)
+class Fault:
+    column: str
+    words: str  # read on from its name, and quote no cell
+    is_broken: bool = True  # or else only worth knowing
+    mended: pd.Series | None = None
+    weight: float = 0  # the share of the predictions' variance that the column carries
+    detail: str = ""  # may quote a cell, so for the terminal alone
+    stops_predicting: bool = True
+
+    @property
+    def message(self) -> str:
+        return f"{code(self.column)} {self.words}."
+
+
+def predicted_by(model: Model, frame: pd.DataFrame) -> Prediction:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return model.predict_typed(frame)
+    except Exception as error:  # a model of the user's own may raise anything
+        blank = [name for name in model.feature_names_in_ if frame[name].isna().all()]
+        hint = f" The file lacks, or has no value in, {names(blank)}." if blank else ""
+        raise refusal(
+            f"the model cannot predict the later rows ({described(error)}).{hint}"
+        ) from None
+
+
+class Sensitivity:
+    """How far a model's predictions for some rows move with each column."""
+
+    def __init__(self, model: Model, frame: pd.DataFrame, profiles: Mapping[str, Profile]) -> None:
+        self._model, self._profiles, self._weights = model, profiles, dict[str, float]()
+        self._frame = frame.iloc[:: len(frame) // _TRIED_ROWS + 1]
+
+    def _predicted(self, frame: pd.DataFrame) -> Floats:
+        made = predicted_by(self._model, frame)
+        labels = range(len(self._model.classes_))
+        return np.column_stack([leaning(made, label) for label in labels] or [made.value])
+
+    def _drawn(self, seed: int) -> pd.DataFrame:
+        """Rows of unrelated columns, since the file's own may be broken or all alike."""
+        generator = np.random.default_rng(seed)
+        rows = self._frame.iloc[np.arange(_TRIED_ROWS) % len(self._frame)].reset_index(drop=True)
+        return rows.assign(**{n: drawn(p, rows[n], generator) for n, p in self._profiles.items()})
+
+    @cached_property
+    def _usual(self) -> tuple[pd.DataFrame, pd.DataFrame, Floats]:
+        first = self._drawn(0)
+        return first, self._drawn(1), self._predicted(first)
+
+    def of(self, name: str) -> float:
+        if name not in self._profiles:
+            return 1
+        if name not in self._weights:
+            first, second, usual = self._usual
+            moved = self._predicted(first.assign(**{name: second[name]})) - usual
+            self._weights[name] = float((moved**2).mean() / 2 / max(usual.var(0).mean(), 1e-300))
+        return min(1.0, self._weights[name])
+
+    def harm(self, name: str, mended: pd.Series) -> float:
+        """The same for one change, which can take a minor column far outside what was learnt."""
+        first, _, usual = self._usual
+        rows = self._frame.index[np.arange(_TRIED_ROWS) % len(self._frame)]
+        broken, whole = (
+            self._predicted(first.assign(**{name: each[rows].reset_index(drop=True)}))
+            for each in (self._frame[name], mended)
+        )
+        return float(((broken - whole) ** 2).mean() / 2 / max(usual.var(0).mean(), 1e-300))
+
+
+def find_faults(
+    model: Model, rows: LaterRows, sensitivity: Sensitivity, judge: Judge
+) -> list[Fault]:
+    """The broken columns first."""
+    profiles, found = model.profiles, []
+    for name in model.feature_names_in_:
+        if fault := _fault_in(name, rows, profiles.get(name), judge):
+            fault = replace(
+                fault,
+                weight=sensitivity.of(name),
+                detail=rows.faults.get(name, "") if fault.mended is None else "",
+            )
+            is_minded = fault.weight > MINDED
+            if not is_minded and fault.mended is not None and name in profiles:
+                is_minded = sensitivity.harm(name, fault.mended) > MINDED / 5
+            if not is_minded:
+                words = f"{fault.words}, but the model all but ignores that"
+                fault = replace(fault, words=words, is_broken=False)
+            found.append(fault)
+    return sorted(found, key=lambda each: (not each.is_broken, -each.weight))
+
+
+def _fault_in(name: str, rows: LaterRows, trained: Profile | None, judge: Judge) -> Fault | None:
+    column, size = rows.frame[name], len(rows.frame)
+    if name in rows.absent:
+        return Fault(name, "is not in the file")
+    if trained and (change := change_in(column, trained)):
+        is_better = judge(name, change.undone)
+        if is_better or (change.is_sure and is_better is None):
+            return Fault(name, change.words, mended=change.undone)
+    if (unread := rows.unread.get(name, 0)) or name in rows.faults:
+        words = f"has {count(unread, 'cell')} that cannot be read as in training"
+        is_broken = name in rows.faults or unread > 0.01 * size + 2
+        return Fault(name, words if unread else "is not written as in training", is_broken)
+    if not trained:
+        return None
+    gaps, noise = float(column.isna().mean()), 2 / np.sqrt(size)
+    if gaps - trained["gaps"] > _MORE_GAPS + noise:
+        words = (
+            f"is blank in {percent(gaps)} of the rows, against {percent(trained['gaps'])} in "
+            "training"
+        )
+        return Fault(name, words, stops_predicting=gaps > _MOSTLY_GAPS)
+    if is_text(column) and trained["known"]:
+        unseen = float((column.notna() & ~column.isin(trained["known"])).mean())
+        if unseen > 2 * trained["once"] + _MORE_NEW_LEVELS + noise / 2:
+            return Fault(
+                name, f"has levels that training never had, in {percent(unseen)} of the rows", False
+            )
+    return None

@@ -1,0 +1,104 @@
+"""`cvreport predict`: a saved model's predictions for a file."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cvreport.arrays import Array
+from cvreport.data.reading.later import read_later
+from cvreport.data.reading.rules import CategoryRule, Missing
+from cvreport.errors import Problem, Refused
+from cvreport.metrics.metric import Prediction
+from cvreport.report.folder import refusing_on_failure
+from cvreport.report.sheets import field, id_heading, lines_of, numbers, texts_of
+from cvreport.shipping.files import load_model, write_whole
+from cvreport.shipping.inputs import Sensitivity, find_faults, predicted_by
+from cvreport.shipping.model import Model
+from cvreport.stats.ranges import RangeRule
+from cvreport.words import code, count
+
+_ROWS_AT_ONCE = 100_000
+_OUR_HEADER = re.compile(
+    rb'([^,\n]*,|"[^\n]*",)?prediction(,("?probability.*|decision|low,high))?\n'
+)
+
+
+def predict_file(
+    saved: Path, data: Path, out: Path, settings: Mapping[str, Any], force: bool
+) -> list[str]:
+    """What there is to say about it."""
+    _check_out(out, data)
+    model = load_model(saved)
+    rules, row_id = model.column_rules, model.recipe.get("id")
+    wanted = rules | ({row_id: CategoryRule(Missing())} if row_id and row_id not in rules else {})
+    rows = read_later(data, wanted, {"target": "", **model.recipe.get("layout", {}), **settings})
+    faults = find_faults(
+        model, rows, Sensitivity(model, rows.frame, model.profiles), lambda *_: None
+    )
+    stops = [f for f in faults if f.column in rows.absent or (f.is_broken and f.stops_predicting)]
+    if stops and not force:
+        remedy = "Give --force to predict all the same."
+        texts = (f"{code(f.column)} {f.detail}" if f.detail else f.message for f in stops)
+        raise Refused(*(Problem(f"{text} {remedy}", where=str(data)) for text in texts))
+    made = predicted_by(model, rows.frame)
+    columns = _columns(model, made)
+    if row_id and row_id not in rows.absent:
+        columns = {id_heading(row_id, list(columns)): texts_of(rows.frame[row_id]), **columns}
+    elif rows.lines[-1] - rows.lines[0] >= len(rows.lines):  # rows cannot be matched by their order
+        columns = {"line": rows.lines, **columns}
+    write_whole(out, _csv(columns))
+    said = [*rows.notes, *(each.message for each in faults)]
+    if row_id in rows.absent:
+        said.append(f"The file has no {code(row_id)}, so the predictions have no ID.")
+    flagged = f", and flagged {columns['decision'].sum():,}" if "decision" in columns else ""
+    return [*said, f"Predicted {count(len(rows.frame), 'row')}{flagged}. Wrote {out}"]
+
+
+def _check_out(out: Path, data: Path) -> None:
+    with refusing_on_failure(out):
+        if out.exists():
+            with out.open("rb") as file:
+                is_ours = _OUR_HEADER.fullmatch(file.readline(100_000))
+            if not is_ours or (data.exists() and out.samefile(data)):
+                message = (
+                    "`predict` did not write this file, and would replace it. Choose another --out."
+                )
+                raise Refused(Problem(message, where=str(out)))
+
+
+def _columns(model: Model, made: Prediction) -> dict[str, Array]:
+    recipe = model.recipe
+    if not (classes := recipe["classes"]):
+        ends = RangeRule(**recipe["range"]).around(made.value) if recipe.get("range") else ()
+        return {"prediction": made.value, **dict(zip(("low", "high"), ends, strict=False))}
+    flags, positive, value = (
+        recipe.get("decision") and model.flags(made),
+        recipe["positive"],
+        made.value,
+    )
+    if flags is not None and positive is not None:
+        value = np.where(flags, positive, 1 - positive)
+    columns: dict[str, Array] = {
+        "prediction": np.array([*map(field, classes)], dtype=object)[value]
+    }
+    if made.proba is not None and positive is not None:
+        columns["probability"] = made.proba[:, positive]
+    elif made.proba is not None:
+        columns["probability"] = made.proba[np.arange(len(value)), value]
+        columns |= {
+            field(f"probability_{name}"): each
+            for name, each in zip(classes, made.proba.T, strict=True)
+        }
+    return columns if flags is None else columns | {"decision": flags.astype(int)}
+
+
+def _csv(columns: dict[str, Array]) -> Iterator[bytes]:
+    yield f"{','.join(columns)}\n".encode()
+    for start in range(0, len(columns["prediction"]), _ROWS_AT_ONCE):
+        pieces = (each[start : start + _ROWS_AT_ONCE] for each in columns.values())
+        yield lines_of(
+            *(each.tolist() if each.dtype == object else numbers(each) for each in pieces)
+        )

@@ -1,0 +1,1 @@
+"""Whether the promise held on a later file, and why not."""
