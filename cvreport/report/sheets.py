@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cvreport.arrays import Array
-from cvreport.data.reading.rules import spell
+from cvreport.data.reading.rules import Cells, RawColumn, cells_of
 from cvreport.metrics import sums
 from cvreport.metrics.metric import LabelledPrediction
 from cvreport.splits.strategy import unused_name
@@ -94,8 +94,8 @@ def predictions_csv(scores: Scores) -> Iterator[bytes]:
     shares = [field(f"probability_{label}") for label in table.classes]
     ids = {}
     if table.id:
-        ids[id_heading(table.id, [*PREDICTION_COLUMNS, *shares, "error"])] = texts_of(
-            table.frame[table.id]
+        ids[id_heading(table.id, [*PREDICTION_COLUMNS, *shares, "error"])] = fields_of(
+            cells_of(table.frame[table.id])
         )
     yield f"{','.join([*PREDICTION_COLUMNS, *shares, 'error', *ids])}\n".encode()
     for score in scores.all:
@@ -139,10 +139,15 @@ def id_heading(name: str, others: list[str]) -> str:
     return field(unused_name(name, others))
 
 
-def texts_of(column: pd.Series) -> Array:
-    codes, values = pd.factorize(column)
-    texts: Array = np.array([*(field(spell(each)) for each in values), ""], dtype=object)[codes]
-    return texts
+def fields_of(column: RawColumn) -> Array:
+    cells = column if isinstance(column, Cells) else cells_of(pd.Series(column))
+    # IDs are many and seldom need quoting, so one search looks at them all.
+    joined = "\0" + "\0".join(cells.texts)
+    texts = (
+        [*map(field, cells.texts)] if re.search(r'\0[\s=+\-@]|[",;\t\r\n]', joined) else cells.texts
+    )
+    fields: Array = np.array(texts, dtype=object)[cells.codes]
+    return fields
 
 
 def lines_of(*columns: list[str]) -> bytes:

@@ -9,11 +9,10 @@ import numpy as np
 
 from cvreport.arrays import Array
 from cvreport.data.reading.later import read_later
-from cvreport.data.reading.rules import CategoryRule, Missing
 from cvreport.errors import Problem, Refused
 from cvreport.metrics.metric import Prediction
 from cvreport.report.folder import refusing_on_failure
-from cvreport.report.sheets import field, id_heading, lines_of, numbers, texts_of
+from cvreport.report.sheets import field, fields_of, id_heading, lines_of, numbers
 from cvreport.shipping.files import load_model, write_whole
 from cvreport.shipping.inputs import Sensitivity, find_faults, predicted_by
 from cvreport.shipping.model import Model
@@ -33,8 +32,8 @@ def predict_file(
     _check_out(out, data)
     model = load_model(saved)
     rules, row_id = model.column_rules, model.recipe.get("id")
-    wanted = rules | ({row_id: CategoryRule(Missing())} if row_id and row_id not in rules else {})
-    rows = read_later(data, wanted, {"target": "", **model.recipe.get("layout", {}), **settings})
+    layout = {"target": "", **model.recipe.get("layout", {}), **settings}
+    rows = read_later(data, rules, layout, row_id)
     faults = find_faults(
         model, rows, Sensitivity(model, rows.frame, model.profiles), lambda *_: None
     )
@@ -45,13 +44,13 @@ def predict_file(
         raise Refused(*(Problem(f"{text} {remedy}", where=str(data)) for text in texts))
     made = predicted_by(model, rows.frame)
     columns = _columns(model, made)
-    if row_id and row_id not in rows.absent:
-        columns = {id_heading(row_id, list(columns)): texts_of(rows.frame[row_id]), **columns}
+    if row_id and rows.ids is not None:
+        columns = {id_heading(row_id, list(columns)): fields_of(rows.ids), **columns}
     elif rows.lines[-1] - rows.lines[0] >= len(rows.lines):  # rows cannot be matched by their order
         columns = {"line": rows.lines, **columns}
     write_whole(out, _csv(columns))
     said = [*rows.notes, *(each.message for each in faults)]
-    if row_id in rows.absent:
+    if row_id and rows.ids is None:
         said.append(f"The file has no {code(row_id)}, so the predictions have no ID.")
     flagged = f", and flagged {columns['decision'].sum():,}" if "decision" in columns else ""
     return [*said, f"Predicted {count(len(rows.frame), 'row')}{flagged}. Wrote {out}"]

@@ -68,7 +68,7 @@ def judge(
         Cause(
             kind="broken-input",
             columns=[f.column],
-            message=f"{f.message} {_cost(f, trial)}".strip(),
+            message=f"{f.message} {_cost(f, trial, mends)}".strip(),
         )
         for f in broken
     ]
@@ -198,11 +198,13 @@ def _target_faults(
     return []
 
 
-def _cost(fault: Fault, trial: Trial | None) -> str:
+def _cost(fault: Fault, trial: Trial | None, mends: dict[str, pd.Series]) -> str:
     if trial and fault.mended is not None:
         digits, label = _digits(trial), trial.metric.label
-        mended = _with_columns(trial, {fault.column: fault.mended}).observed().value
-        return f"Mended, {label} goes from {digits(trial.observed().value)} to {digits(mended)}."
+        others = {name: each for name, each in mends.items() if name != fault.column}
+        alone, mended = (_with_columns(trial, each).observed().value for each in (others, mends))
+        digits = digits.finer if digits(alone) == digits(mended) else digits
+        return f"By itself, that takes {label} from {digits(mended)} to {digits(alone)}."
     if 0 < fault.weight < 1:
         return f"About {percent(fault.weight)} of the spread of the predictions comes from it."
     return ""

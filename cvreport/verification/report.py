@@ -85,7 +85,7 @@ def did_it_hold(scores: Scores, found: Verification) -> Callout:
 def _title(promise: Promise) -> str:
     if promise.column is None:
         return f"the decision's {promise.what.partition('_')[0]}"
-    return f"{code(promise.column)} {code(promise.value)}"
+    return f"{code(promise.column)} at {code(promise.value)}"
 
 
 def _is_it_broken(scores: Scores, found: Verification) -> Block:
@@ -258,7 +258,7 @@ def _shift(scores: Scores, found: Verification) -> list[Block]:
         )
         blocks.append(Grid(caption, ("Column", "Moved by", "The model leans on it"), rows))
     return blocks or [
-        Paragraph("No column of the model moved by more than chance and a tenth of its rows.")
+        Paragraph("No sound or mended column moved by more than chance, and a tenth of its rows.")
     ]
 
 

@@ -38,12 +38,15 @@ class LaterRows:
     absent: tuple[str, ...]
     unread: dict[str, int]  # filled cells that became missing
     faults: dict[str, str]  # why a column is in another form; these may quote a cell
+    ids: RawColumn | None  # as they stand in the file
 
 
-def read_later(data: Any, rules: Mapping[str, ColumnRule], layout: Mapping[str, Any]) -> LaterRows:
+def read_later(
+    data: Any, rules: Mapping[str, ColumnRule], layout: Mapping[str, Any], row_id: str | None = None
+) -> LaterRows:
     """`data` is a path or a frame. `layout` holds `dataset` keys, with the target's name."""
     options = DatasetOptions.model_validate(
-        {**layout, "target": next(iter(rules)), "features": list(rules)}
+        {**layout, "target": next(iter(rules)), "features": list(rules), "id": row_id}
         | {"categorical": [name for name, rule in rules.items() if not _is_plain(rule)]}
     )
     try:
@@ -58,6 +61,7 @@ def read_later(data: Any, rules: Mapping[str, ColumnRule], layout: Mapping[str, 
         where = str(data) if isinstance(data, Path) else "data"
         raise Refused(*(_placed(each, where) for each in refused.problems)) from None
     raw: dict[str, RawColumn] = dict(zip(titles, grid.columns, strict=True))
+    ids = raw.get(find(row_id) or "") if row_id else None
     grid, columns, unread, faults = replace(grid, columns=[]), {}, {}, {}
     absent = tuple(name for name in rules if not find(name))
     for name, rule in rules.items():
@@ -73,7 +77,7 @@ def read_later(data: Any, rules: Mapping[str, ColumnRule], layout: Mapping[str, 
         if isinstance(column, Cells):
             unread[name] = _unread(column, rule, columns[name])
     frame = pd.DataFrame(columns, pd.RangeIndex(len(grid.lines)), copy=False)
-    return LaterRows(frame, grid.lines, grid.notes, absent, unread, faults)
+    return LaterRows(frame, grid.lines, grid.notes, absent, unread, faults, ids)
 
 
 def _unread(cells: Cells, rule: ColumnRule, values: Any) -> int:
@@ -109,6 +113,8 @@ def _grid(data: Any, options: DatasetOptions, target: str) -> Grid:
 def _series(column: RawColumn) -> pd.Series:
     if not isinstance(column, Cells):
         return pd.Series(column, copy=False)
+    if not column.stored:
+        return pd.Series(pd.Categorical.from_codes(column.codes, pd.Index(column.texts, object)))
     cells = np.array([column.stored.get(text, text) for text in column.texts], dtype=object)
     return pd.Series(cells[column.codes], dtype=object)
 
