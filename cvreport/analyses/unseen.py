@@ -5,7 +5,6 @@ import numpy as np
 from cvreport.analyses import importance
 from cvreport.analyses.analysis import Analysis
 from cvreport.blocks.blocks import Block, Paragraph
-from cvreport.checks.made_from_target import lookup
 from cvreport.checks.probe import MOST_ROWS, Probe
 from cvreport.records import Record
 from cvreport.stats.estimates import in_squared_loss
@@ -30,6 +29,8 @@ def _measure(scores: Scores) -> LeadingFeatures:
     if clear := [each.columns[0] for each in measured if each.low > 0]:
         return LeadingFeatures(leading_features=clear[:_MOST_NAMED])
     probe = Probe(scores.table, best.info.features[:_MOST_TRIED], scores.seed)
+    from cvreport.checks.made_from_target import lookup
+
     some = best.labelled.take(probe.generator().permutation(len(best.labelled))[:MOST_ROWS])
     assert some.rows is not None
     [left] = in_squared_loss(some)[2]

@@ -48,7 +48,11 @@ def axis_of(metric: Metric) -> str:
 
 
 def capital(text: str) -> str:
-    return text if "_" in text.partition(" ")[0] else text[:1].upper() + text[1:]
+    return (
+        text
+        if {"_", "."} & set(text.partition(" ")[0].rstrip("."))
+        else text[:1].upper() + text[1:]
+    )
 
 
 def line_of(

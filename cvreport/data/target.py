@@ -1,9 +1,11 @@
 """The target column as numbers, or as classes with a positive one."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from cvreport import limits
 from cvreport.arrays import Array
@@ -12,6 +14,9 @@ from cvreport.data.options import DatasetOptions, Task
 from cvreport.data.table import is_date, is_text
 from cvreport.errors import refusal
 from cvreport.words import code, count, suggestion
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _MOST_NUMERIC_CLASSES = 10
 _YES = ("1", "true", "yes", "y")
@@ -61,6 +66,8 @@ def read_target(column: pd.Series, options: DatasetOptions, hint: TaskHint) -> T
 
 
 def _classes(column: pd.Series, options: DatasetOptions) -> Target:
+    import pandas as pd  # not when a spec is read
+
     y, values = pd.factorize(column, sort=True)
     name, counts = code(options.target), np.bincount(y)
     if len(values) > limits.CLASSES or len(values) > max(2, len(y) / 2):

@@ -15,7 +15,7 @@ from cvreport.processes import starts_quickly
 from cvreport.workers import Died, Pool, cores
 
 _FORK_SECONDS, _SPAWN_SECONDS = 0.25, 3.0  # of work, below which workers do not pay
-_LONG_SECONDS = 5.0
+LONG_SECONDS = 5.0
 _PRELOAD = (__name__, "sklearn.ensemble", "sklearn.linear_model")
 _GIVEN_UP = Died("it killed two workers, so it was given up")
 
@@ -68,7 +68,7 @@ def _run(
         yield from run_on_cluster(runtime.scheduler, runner, jobs, settled, tracker.tick, notice)
         return
     available = runtime.jobs or cores()
-    is_one_long_fit = max(seconds) > max(_LONG_SECONDS, 0.9 * sum(seconds))
+    is_one_long_fit = max(seconds) > max(LONG_SECONDS, 0.9 * sum(seconds))
     workers = 1 if is_one_long_fit else min(available, len(jobs))
     runner.threads = available if is_one_long_fit else 1
     # Other people's code gets a process of its own, which it may crash.

@@ -1,20 +1,32 @@
 """Changes to a column that a file's export makes, and the world does not: each with its undoing."""
 
 import difflib
+import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from cvreport.checks.clocks import named_like_time
 from cvreport.data.bands import FEWEST_ROWS
 from cvreport.data.table import is_text
-from cvreport.shipping.profile import Profile, profile_of
+from cvreport.shipping.profile import SHARES, Profile, profile_of
 from cvreport.words import code, count, listing, percent
 
 _FEWEST_VALUES = 10
-_LEAST_FACTOR, _SURE_FACTOR = 1.45, 5.0
-_LEFT_OVER = 0.3  # of the distance between the quantiles, after a change of unit is undone
-_TEMPERATURES = ((1.8, 32.0), (1 / 1.8, -32 / 1.8), (1.0, 273.15), (1.0, -273.15))
+_LEAST_FACTOR, _LARGE_FACTOR = 1.45, 5.0
+_SAME_SHAPE, _LIKE_SHAPE = 0.1, 0.3  # the spread of the quantiles' log ratios
+_CONVERSIONS = np.log([1.609, 1.852, 2.205, 2.54, 3.281, 3.6, 3.785, 4.184])  # mile, knot, pound...
+_RECODINGS = {
+    "looks like the same temperatures on another scale": (
+        *((1.8, 32.0), (1 / 1.8, -32 / 1.8), (1.0, 273.15), (1.0, -273.15)),
+    ),
+    "looks like the same numbers, turned round": ((-1.0, 0.0), (-1.0, 1.0)),
+    "looks like the same codes, counted from another start": ((1.0, 1.0), (1.0, -1.0)),
+}
+_FAR = 3  # times the span of training's values, beyond its end
+_MOST_RENAMED = 12  # levels; more are new shops or doctors
 _EXPECTED_ROWS = 8  # of a level, before its absence says anything
 
 
@@ -25,44 +37,92 @@ class Change:
     is_sure: bool  # even without outcomes to try it on
 
 
-def change_in(column: pd.Series, trained: Profile) -> Change | None:
-    if column.count() < _FEWEST_VALUES:
-        return None
-    return _renaming(column, trained) if is_text(column) else _other_unit(column, trained)
+def changes_in(column: pd.Series, trained: Profile) -> Iterator[Change]:
+    """The likeliest first."""
+    if column.count() < _FEWEST_VALUES or trained.get("counts_up"):
+        return
+    if is_text(column):
+        yield from filter(None, [_renaming(column, trained), _swapped_levels(column, trained)])
+    elif "sizes" in trained and "sizes" in (new := profile_of(column)):
+        if column.min() < column.max():  # one value has no shape to compare
+            yield from filter(None, [_other_unit(column, trained, new)])
+            yield from _recodings(column, trained, new)
+        yield from filter(None, [_stray_values(column, trained)])
 
 
-def _other_unit(column: pd.Series, trained: Profile) -> Change | None:
-    """The same shape at another scale."""
-    if "sizes" not in trained or "sizes" not in (new := profile_of(column)):
-        return None
-    logs = np.log(new["sizes"]) - np.log(trained["sizes"])
-    factor = float(np.exp(np.median(logs)))
-    maps, noise = [], 2.5 / np.sqrt(column.count())
-    if max(factor, 1 / factor) > _LEAST_FACTOR and logs.std() < (_LEFT_OVER + noise) * abs(
-        np.log(factor)
+def _other_unit(column: pd.Series, trained: Profile, new: Profile) -> Change | None:
+    """The same shape at another scale. A season or a subgroup can look a little like that."""
+    logs, noise = np.log(new["sizes"]) - np.log(trained["sizes"]), 2.5 / np.sqrt(column.count())
+    scale, size = float(np.exp(np.median(logs))), abs(np.median(logs))
+    is_large = size > np.log(_LARGE_FACTOR)
+    if size < np.log(_LEAST_FACTOR) or logs.std() > noise + (
+        _LIKE_SHAPE * size if is_large else _SAME_SHAPE
     ):
-        maps.append((factor, 0.0))
-    before, now = np.array(trained["quantiles"]), np.array(new["quantiles"])
-
-    def distance(scale: float, shift: float) -> float:
-        return float(np.abs((now - shift) / scale - before).mean())
-
-    is_far = distance(1, 0) > np.ptp(before) / 2 > 0
-    maps += [each for each in _TEMPERATURES if is_far and distance(*each) < np.ptp(before) / 8]
-    if not maps:
         return None
-    scale, shift = min(maps, key=lambda each: distance(*each))
     low, high = trained["bulk"]
-    outside = ((column < low) | (column > high)).sum() / column.count()
-    is_finer = trained["whole"] and (column.dropna() % 1 > 0).mean() > 0.3
-    is_sure = (
-        is_finer or outside > 0.1 + noise or (max(scale, 1 / scale) > _SURE_FACTOR and noise < 0.25)
+    is_outside = ((column < low) | (column > high)).sum() > (0.1 + noise) * column.count()
+    is_finer = trained["whole"] and not new["whole"]
+    is_known = is_large or np.abs(_CONVERSIONS - size).min() < 0.04 + noise / 2
+    has_shrunk = is_large and not new["whole"] and logs.std() < noise + _LIKE_SHAPE and noise < 0.25
+    how = f"about {_figure(scale)} times" if scale >= 0.1 else f"about 1/{_figure(1 / scale)} of"
+    return Change(
+        f"has numbers {how} those in training, in the same shape, as from another unit",
+        (column / scale).round() if trained["whole"] else column / scale,
+        bool(is_finer or has_shrunk or (is_outside and is_known)),
     )
-    undone = (column - shift) / scale
-    how = f"about {_figure(scale)} times" if scale >= 1 else f"about 1/{_figure(1 / scale)} of"
-    words = f"has numbers {how} those in training, in the same shape, as from another unit"
-    words = "looks like the same temperatures on another scale" if shift else words
-    return Change(words, undone.round() if trained["whole"] else undone, bool(is_sure))
+
+
+def distance(first: Sequence[float], second: Sequence[float]) -> float:
+    """Between two columns' quantiles, in spans of the second."""
+    return float(np.abs(np.subtract(first, second)).mean() / max(np.ptp(second), 1e-300))
+
+
+def _recodings(column: pd.Series, trained: Profile, new: Profile) -> Iterator[Change]:
+    before, now = trained["quantiles"], np.array(new["quantiles"])
+    for words, maps in _RECODINGS.items() if distance(new["quantiles"], before) > 0.25 else ():
+        for scale, shift in maps:
+            if distance(sorted((now - shift) / scale), before) < 0.125:
+                yield Change(words, (column - shift) / scale, False)
+
+
+def far_outside(column: pd.Series, trained: Profile) -> pd.Series:
+    low, high = trained["bulk"]
+    reach = _FAR * (high - low or abs(high))
+    return (column < low - reach) | (column > high + reach)
+
+
+def _stray_values(column: pd.Series, trained: Profile) -> Change | None:
+    """Such as -999 for missing. If most rows lie far off and differ, the world may have moved."""
+    stray = far_outside(column, trained)
+    if stray.sum() < max(3, 0.003 * len(column)) or (
+        stray.mean() > 0.5 and column[stray].nunique() > 2
+    ):
+        return None
+    words = (
+        f"has {count(int(stray.sum()), 'value')} far outside all of training's, as from a code "
+        "for missing or a mix of units"
+    )
+    return Change(words, column.mask(stray, trained["quantiles"][len(SHARES) // 2]), True)
+
+
+def _swapped_levels(column: pd.Series, trained: Profile) -> Change | None:
+    """Two levels that each have the other's share."""
+    before, now = trained["levels"], column.value_counts(normalize=True)
+    noise = 0.03 + 1 / np.sqrt(column.count())
+    for first, second in itertools.combinations(list(before)[:_MOST_RENAMED], 2):
+        gaps = (abs(now.get(a, 0) - before[b]) for a, b in ((first, second), (second, first)))
+        if max(gaps) < noise and abs(before[first] - before[second]) > 2 * noise:
+            words = f"seems to have {code(first)} and {code(second)} the other way round"
+            return Change(words, _renamed(column, {first: second, second: first}), False)
+    return None
+
+
+def _renamed(column: pd.Series, pairs: dict[str, str]) -> pd.Series:
+    levels = [pairs.get(level, level) for level in column.cat.categories]
+    codes, distinct = pd.factorize(pd.Index(levels, dtype=str), sort=True)
+    return pd.Series(
+        pd.Categorical.from_codes(np.append(codes, -1)[column.array.codes], distinct), column.index
+    )
 
 
 def _figure(value: float) -> str:
@@ -76,9 +136,15 @@ def _renaming(column: pd.Series, trained: Profile) -> Change | None:
     gone = {
         level: share
         for level, share in trained["levels"].items()
-        if share * filled >= _EXPECTED_ROWS and counts.get(level, 0) < 0.5 * share * filled
+        if share * filled >= _EXPECTED_ROWS
+        and share >= 0.005
+        and counts.get(level, 0) < 0.5 * share * filled
     }
-    fresh = {level: n / filled for level, n in counts[counts >= 3].items() if level not in known}
+    fresh = {
+        level: n / filled
+        for level, n in counts[counts >= max(3, 0.005 * filled)].items()
+        if level not in known
+    }
     costs = {
         (new, old): abs(np.log(fresh[new] / lost)) - 2 * _likeness(new, old)
         for new in list(fresh)[:50]
@@ -99,10 +165,12 @@ def _renaming(column: pd.Series, trained: Profile) -> Change | None:
     ]
     which = listing(named, most=3) if named else f"{count(len(pairs), 'new level')} for old ones"
     share = percent(sum(counts[new] for new in pairs) / len(column))
-    undone = (
-        column.astype(object).replace(pairs).astype(str).where(column.notna()).astype("category")
+    # August after May, June and July is a new level, and so is a new doctor.
+    is_one_for_one = len(pairs) == len(fresh) == len(gone) <= _MOST_RENAMED
+    is_sure = is_one_for_one and not named_like_time(str(column.name))
+    return Change(
+        f"seems to have {which}, in {share} of the rows", _renamed(column, pairs), is_sure
     )
-    return Change(f"seems to have {which}, in {share} of the rows", undone, True)
 
 
 def _likeness(first: str, second: str) -> float:

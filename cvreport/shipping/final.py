@@ -14,6 +14,7 @@ from cvreport.analyses.decision_outcome import asked_of, class_acted_on, outcome
 from cvreport.analyses.ranges import rule_of
 from cvreport.data.options import LAYOUT_KEYS
 from cvreport.errors import Problem, Refused, refusal
+from cvreport.fitting.dispatch import LONG_SECONDS
 from cvreport.fitting.runner import FoldRunner
 from cvreport.imports import described
 from cvreport.report.folder import refusing_on_failure
@@ -101,9 +102,10 @@ def _train(
 def final_model(plan: Plan, scores: Scores, name: str, jobs: int | None) -> bytes:
     """Trained on all rows, and pickled."""
     position = [learner.name for learner in plan.learners].index(name)
-    runner = FoldRunner(
-        scores.table, plan.learners, scores.metrics[0], scores.seed, jobs or cores()
-    )
+    # On a busy machine, threads that wait for each other make a short fit far slower.
+    is_long = plan.learners[position].rough_seconds(len(scores.table)) > LONG_SECONDS
+    threads = (jobs or cores()) if is_long else 1
+    runner = FoldRunner(scores.table, plan.learners, scores.metrics[0], scores.seed, threads)
     train = functools.partial(_train, runner, scores.quoted.nesting, _rules(plan, scores, name))
     packed: bytes | Died | str
     if plan.learners[position].is_trusted:

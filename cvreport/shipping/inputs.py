@@ -1,5 +1,6 @@
 """Whether a later file is broken: column by column, and only where the model minds."""
 
+import itertools
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -11,20 +12,20 @@ import pandas as pd
 from cvreport.arrays import Floats
 from cvreport.data.reading.later import LaterRows
 from cvreport.data.table import is_text
-from cvreport.errors import refusal
+from cvreport.errors import Refused, refusal
 from cvreport.imports import described
 from cvreport.metrics.metric import Prediction
 from cvreport.metrics.ranking import leaning
-from cvreport.shipping.changes import change_in
+from cvreport.shipping.changes import changes_in, distance, far_outside
 from cvreport.shipping.model import Model
-from cvreport.shipping.profile import Profile, drawn
+from cvreport.shipping.profile import Profile, drawn, profile_of
 from cvreport.words import code, count, names, percent
 
 _TRIED_ROWS = 500
 MINDED = 0.005  # of the variance of the predictions
 _MORE_GAPS, _MOSTLY_GAPS, _MORE_NEW_LEVELS = 0.1, 0.9, 0.05  # shares of the rows
-# Whether outcomes show a mended column to be clearly better or worse. None if neither.
-Judge = Callable[[str, pd.Series], bool | None]
+# Whether outcomes show mended columns to be clearly better, or no better. None if they cannot.
+Judge = Callable[[dict[str, pd.Series]], bool | None]
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Fault:
     weight: float = 0  # the share of the predictions' variance that the column carries
     detail: str = ""  # may quote a cell, so for the terminal alone
     stops_predicting: bool = True
+    is_minded: bool = True  # by the model
 
     @property
     def message(self) -> str:
@@ -86,45 +88,73 @@ class Sensitivity:
             self._weights[name] = float((moved**2).mean() / 2 / max(usual.var(0).mean(), 1e-300))
         return min(1.0, self._weights[name])
 
-    def harm(self, name: str, mended: pd.Series) -> float:
-        """The same for one change, which can take a minor column far outside what was learnt."""
-        first, _, usual = self._usual
+    def harm(self, name: str, instead: pd.Series | None = None) -> float:
+        """The same for the file's own values, which can take a minor column far out."""
+        if name not in self._profiles:
+            return 1
+        first, _, whole = self._usual
+        spread = max(whole.var(0).mean(), 1e-300)
         rows = self._frame.index[np.arange(_TRIED_ROWS) % len(self._frame)]
-        broken, whole = (
-            self._predicted(first.assign(**{name: each[rows].reset_index(drop=True)}))
-            for each in (self._frame[name], mended)
-        )
-        return float(((broken - whole) ** 2).mean() / 2 / max(usual.var(0).mean(), 1e-300))
+
+        def predicted(column: pd.Series) -> Floats:
+            return self._predicted(first.assign(**{name: column[rows].reset_index(drop=True)}))
+
+        try:
+            whole = whole if instead is None else predicted(instead)
+            return min(
+                1.0, float(((predicted(self._frame[name]) - whole) ** 2).mean() / 2 / spread)
+            )
+        except Refused:
+            return 1
 
 
 def find_faults(
-    model: Model, rows: LaterRows, sensitivity: Sensitivity, judge: Judge
+    model: Model, rows: LaterRows, sensitivity: Sensitivity, judge: Judge = lambda _: None
 ) -> list[Fault]:
     """The broken columns first."""
     profiles, found = model.profiles, []
+    swapped = _swapped_columns(rows.frame, profiles, judge)
     for name in model.feature_names_in_:
-        if fault := _fault_in(name, rows, profiles.get(name), judge):
-            fault = replace(
-                fault,
-                weight=sensitivity.of(name),
-                detail=rows.faults.get(name, "") if fault.mended is None else "",
-            )
-            is_minded = fault.weight > MINDED
-            if not is_minded and fault.mended is not None and name in profiles:
-                is_minded = sensitivity.harm(name, fault.mended) > MINDED / 5
-            if not is_minded:
+        if fault := swapped.get(name) or _fault_in(name, rows, profiles.get(name), judge):
+            detail = rows.faults.get(name, "") if fault.mended is None else ""
+            fault = replace(fault, weight=sensitivity.of(name), detail=detail)
+            least = MINDED if fault.mended is None else MINDED / 5
+            if fault.weight <= MINDED and sensitivity.harm(name, fault.mended) <= least:
                 words = f"{fault.words}, but the model all but ignores that"
-                fault = replace(fault, words=words, is_broken=False)
+                fault = replace(fault, words=words, is_broken=False, is_minded=False)
             found.append(fault)
     return sorted(found, key=lambda each: (not each.is_broken, -each.weight))
+
+
+def _swapped_columns(
+    frame: pd.DataFrame, profiles: Mapping[str, Profile], judge: Judge
+) -> dict[str, Fault]:
+    """Two numbers that each look as the other did."""
+    before = {
+        n: p["quantiles"] for n, p in profiles.items() if "sizes" in p and frame[n].count() >= 30
+    }
+    now = {name: profile_of(frame[name])["quantiles"] for name in before}
+    moved, found = [name for name in before if distance(now[name], before[name]) > 0.15], {}
+    for pair in itertools.combinations(moved[:50], 2):
+        others = dict(zip(pair, pair[::-1], strict=True))
+        mends = {name: frame[other] for name, other in others.items()}
+        if (
+            all(distance(now[b], before[a]) < 0.05 for a, b in others.items())
+            and judge(mends) is not False
+        ):
+            for name, other in others.items():
+                found[name] = Fault(
+                    name, f"seems to hold the values of {code(other)}", mended=mends[name]
+                )
+    return found
 
 
 def _fault_in(name: str, rows: LaterRows, trained: Profile | None, judge: Judge) -> Fault | None:
     column, size = rows.frame[name], len(rows.frame)
     if name in rows.absent:
         return Fault(name, "is not in the file")
-    if trained and (change := change_in(column, trained)):
-        is_better = judge(name, change.undone)
+    for change in changes_in(column, trained) if trained else ():
+        is_better = judge({name: change.undone})
         if is_better or (change.is_sure and is_better is None):
             return Fault(name, change.words, mended=change.undone)
     if (unread := rows.unread.get(name, 0)) or name in rows.faults:
@@ -140,10 +170,27 @@ def _fault_in(name: str, rows: LaterRows, trained: Profile | None, judge: Judge)
             "training"
         )
         return Fault(name, words, stops_predicting=gaps > _MOSTLY_GAPS)
-    if is_text(column) and trained["known"]:
+    words = _oddity(column, trained, noise)
+    return Fault(name, words, is_broken=False) if words else None
+
+
+def _oddity(column: pd.Series, trained: Profile, noise: float) -> str:
+    """What may be a fault, and may be true of these rows."""
+    if not column.count():
+        return "is blank" if trained["gaps"] < 0.5 else ""
+    if is_text(column):
         unseen = float((column.notna() & ~column.isin(trained["known"])).mean())
-        if unseen > 2 * trained["once"] + _MORE_NEW_LEVELS + noise / 2:
-            return Fault(
-                name, f"has levels that training never had, in {percent(unseen)} of the rows", False
-            )
-    return None
+        is_odd = trained["known"] and unseen > 2 * trained["once"] + _MORE_NEW_LEVELS + noise / 2
+        return (
+            f"has levels that training never had, in {percent(unseen)} of the rows"
+            if is_odd
+            else ""
+        )
+    if "bulk" not in trained or trained["counts_up"]:
+        return ""
+    if far := int(far_outside(column, trained).sum()):
+        return f"has {count(far, 'value')} far outside all of training's"
+    is_constant = column.count() >= 30 and column.min() == column.max()
+    return (
+        "has one value in every row" if is_constant and len(set(trained["quantiles"])) > 5 else ""
+    )

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from cvreport.arrays import Array
 from cvreport.data.reading.later import read_later
@@ -34,9 +35,8 @@ def predict_file(
     rules, row_id = model.column_rules, model.recipe.get("id")
     layout = {"target": "", **model.recipe.get("layout", {}), **settings}
     rows = read_later(data, rules, layout, row_id)
-    faults = find_faults(
-        model, rows, Sensitivity(model, rows.frame, model.profiles), lambda *_: None
-    )
+    with threadpool_limits(1):  # many small predictions, which threads only slow
+        faults = find_faults(model, rows, Sensitivity(model, rows.frame, model.profiles))
     stops = [f for f in faults if f.column in rows.absent or (f.is_broken and f.stops_predicting)]
     if stops and not force:
         remedy = "Give --force to predict all the same."
@@ -57,6 +57,8 @@ def predict_file(
 
 
 def _check_out(out: Path, data: Path) -> None:
+    if out.suffix.lower() in (".parquet", ".xlsx", ".xls", ".gz", ".json"):
+        raise Refused(Problem("the predictions are CSV. End the name in .csv.", where=str(out)))
     with refusing_on_failure(out):
         if out.exists():
             with out.open("rb") as file:

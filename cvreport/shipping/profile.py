@@ -31,6 +31,7 @@ def profile_of(column: pd.Series) -> Profile:
     if not is_date(column) and len(sizes := np.abs(known[known != 0])):
         found["sizes"] = np.quantile(sizes, SHARES).tolist()
         found["bulk"] = np.quantile(known, [0.001, 0.999]).tolist()
+        found["counts_up"] = bool((np.diff(known) >= 0).all() and np.ptp(known) > 0)
         found["whole"] = bool((known % 1 == 0).mean() > 0.99)
     return found
 

@@ -16,7 +16,9 @@ LIST_KEYS = ("missing", "exclude", "categorical", "features", "columns")
 def parsed_settings(settings: Sequence[str]) -> dict[str, Any]:
     parsed: dict[str, Any] = {}
     for key, _, value in (setting.partition("=") for setting in settings):
-        values: list[Any] = value.split(",") if key == "columns" else [value]
+        values: list[Any] = (
+            [each.strip() for each in value.strip("[]").split(",")] if key == "columns" else [value]
+        )
         if key == "missing" and value.startswith("{"):  # by column, as a refusal advises
             (document := Document("--set")).read(value)
             values = [document.values]

@@ -1,6 +1,9 @@
 """What `verify` adds to `results.json`."""
 
+import math
 from typing import Literal
+
+from pydantic import Field
 
 from cvreport.records import Real, Record
 from cvreport.stats.comparisons import Difference
@@ -39,6 +42,8 @@ class MovedColumn(Record):
 class Shift(Record):
     """How much worse the score is, and from what."""
 
+    metric: str
+    """The headline, unless that is a scorer."""
     total: Difference
     inputs: Difference
     relation: Difference
@@ -47,22 +52,26 @@ class Shift(Record):
 
 
 class Verification(Record):
-    held: bool | None
+    held: bool | None = None
     """Null without outcomes, or without a range to hold them to."""
     promised: Range
     """The ends are those of one test on `rows` rows."""
-    observed: Range
+    observed: Range = Field(default_factory=lambda: Range(estimate=math.nan))
+    reason: str | None
+    """Why there is no score."""
     causes: list[Cause]
     """What is broken, and why the score fell if it did."""
     model: str
     metric: str
     rows: int
     """That were scored, or without outcomes checked."""
-    mended: Real
+    mended: Real = math.nan
     """The score once the columns that can be mended are."""
-    promises: list[Promise]
+    promises: list[Promise] = []
     """The decision's figures, and each named segment's."""
     moved: list[MovedColumn]
-    shift: Shift | None
+    shift: Shift | None = None
+    cautions: list[str]
+    """What may be a fault, or kept a check from running."""
     notes: list[str]
     next_step: Step

@@ -10,7 +10,7 @@ from cvreport.data.matrix import common_levels, numbers_of, ranks_of
 from cvreport.data.table import is_text, renumbered
 from cvreport.fitting.calibrating import calibrated, fit_calibrator
 from cvreport.metrics.logits import logits_of
-from cvreport.metrics.metric import LabelledPrediction, Prediction, with_threshold
+from cvreport.metrics.metric import LabelledPrediction, Metric, Prediction, with_threshold
 from cvreport.metrics.ranking import leaning
 from cvreport.shipping.inputs import MINDED, Sensitivity
 from cvreport.stats.shift import Side, Split, newness, split_change
@@ -61,7 +61,13 @@ def moved_columns(
         if distance > _LEAST_DISTANCE and chdtrc(max(bands.max(), 1), statistic) < _CHANCE / len(
             names
         ):
-            found.append(MovedColumn(column=name, distance=distance, weight=sensitivity.of(name)))
+            found.append(
+                MovedColumn(
+                    column=name,
+                    distance=distance,
+                    weight=max(sensitivity.of(name), sensitivity.harm(name)),
+                )
+            )
     return sorted(found, key=lambda each: -each.distance * np.sqrt(each.weight))
 
 
@@ -72,7 +78,7 @@ def _curved(ranks: Floats) -> Floats:
     return standard
 
 
-def split_of(trial: Trial, sensitivity: Sensitivity) -> Split:
+def split_of(trial: Trial, sensitivity: Sensitivity, metric: Metric) -> Split:
     scores, own = trial.scores, trial.scores.of(trial.name)
     tested = own.held_out.splits.test.rows
     some = np.unique(tested, return_index=True)[1]  # each row once, however often it was tested
@@ -82,7 +88,12 @@ def split_of(trial: Trial, sensitivity: Sensitivity) -> Split:
     made = Prediction.joined([old.predicted, new.predicted])
     terms = [_curved(ranks_of(each)) for each in [leaning(made, c) for c in labels] or [made.value]]
     minded = sorted(
-        (n for n in trial.model.feature_names_in_ if sensitivity.of(n) > MINDED), key=sensitivity.of
+        (
+            n
+            for n in trial.model.feature_names_in_
+            if max(sensitivity.of(n), sensitivity.harm(n)) > MINDED
+        ),
+        key=sensitivity.of,
     )
     for name in minded[-_MOST_COLUMNS:]:
         values, is_levels = _both(scores.table.frame, trial.table.frame, name, tested[some], later)
@@ -98,7 +109,7 @@ def split_of(trial: Trial, sensitivity: Sensitivity) -> Split:
     )
     jackknife = own[scores.headline].jackknife
     before = Side(old, clusters[0], chances[: len(old)], jackknife.inflation if jackknife else 2)
-    return split_change(scores.headline, before, Side(new, clusters[1], chances[len(old) :]))
+    return split_change(metric, before, Side(new, clusters[1], chances[len(old) :]))
 
 
 def recalibrated(trial: Trial) -> LabelledPrediction:

@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from cvreport.analyses.segments import named_columns
 from cvreport.api import carry_out
 from cvreport.blocks.blocks import Report
@@ -23,6 +25,7 @@ from cvreport.shipping.final import check_request, final_model, final_verdict, l
 from cvreport.shipping.model import Model
 from cvreport.spec.loader import SpecInput, load_spec
 from cvreport.spec.plan import Plan, planned
+from cvreport.spec.text import parameters_text
 from cvreport.verdict.against import data_hash
 from cvreport.verdict.verification import Verification
 from cvreport.verification.judging import judge
@@ -128,12 +131,29 @@ def verified(
     assert verdict.model
     scores = result.assessment.scores
     final = saved or pickle.loads(final_model(plan, scores, verdict.model, runtime.jobs))
-    found = judge(result.assessment, final, rows, plan.source.spec.dataset)
-    if final.recipe.get("data", data_hash(table)) != data_hash(table):
-        note = "The saved model was trained on other data than the spec's, which made the promise."
-        found = found.model_copy(update={"notes": [note, *found.notes]})
+    with threadpool_limits(1):  # many small predictions, which threads only slow
+        found = judge(
+            result.assessment, final, rows, plan.source.spec.dataset, _doubts(plan, final)
+        )
     origin = replace(result.origin, files=(*result.origin.files, *files))
     return Verified(result.assessment, origin, found)
+
+
+def _doubts(plan: Plan, saved: Model) -> list[str]:
+    """Whether the promise is about this very model."""
+    [own] = (each for each in plan.learners if each.name == saved.recipe["name"])
+    doubts, trained_on = [], saved.recipe.get("data")
+    if trained_on not in (None, data_hash(plan.design.table)):
+        doubts.append(
+            "The saved model was trained on other data than the spec's, so rows that it has seen "
+            "may pass as new."
+        )
+    settings = parameters_text(pickle.loads(saved.recipe["chain"]))
+    if trained_on and settings not in map(parameters_text, own.chains):
+        doubts.append(
+            "The saved model has other parameters than the spec's, which made the promise."
+        )
+    return doubts
 
 
 def _checked_name(plan: Plan, saved: Model, asked: str | None) -> str:

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from cvreport.arrays import Floats, Ints, Mask
-from cvreport.data.groups import read_groups
 from cvreport.data.options import DatasetOptions
 from cvreport.data.reading.later import LaterRows, read_later
 from cvreport.data.reading.rules import CategoryRule, ColumnRule
@@ -66,8 +65,8 @@ def later_table(
     old: Table, rows: LaterRows, y: Floats, kept: Ints, options: DatasetOptions
 ) -> Table:
     frame = rows.frame.take(kept).reset_index(drop=True)
-    has_groups = old.group_columns and frame[list(old.group_columns)].notna().all(axis=None)
-    groups = read_groups(frame, options, (), rows.lines[kept])[1] if has_groups else None
+    names = [name for name in old.group_columns if name not in rows.absent]
+    groups = renumbered(_keys(frame[names], options.group_pattern).to_numpy()) if names else None
     return replace(
         old,
         frame=frame,
@@ -109,7 +108,8 @@ def _keys(frame: pd.DataFrame, pattern: str | None = None) -> pd.Series:
 def seen_before(
     scores: Scores, rows: LaterRows, features: list[str], options: DatasetOptions
 ) -> list[Seen]:
-    old, new, found = scores.table, rows.frame, []
+    old, new = scores.table, rows.frame
+    found: list[Seen] = []
 
     def share(marked: Mask) -> str:
         return f"{count(int(marked.sum()), 'row')} ({percent(float(marked.mean()))})"
@@ -122,15 +122,15 @@ def seen_before(
         ).mean()
 
     present = [
-        name
-        for name in (*features, old.target, old.time, old.id)
-        if name and name not in rows.absent
+        name for name in (*features, old.target, old.time) if name and name not in rows.absent
     ]
-    seen, chance = matching(list(dict.fromkeys(present)))
-    noise = 3 * np.sqrt(chance * (1 - chance) * (1 / len(new) + 2 / len(old)))
-    if seen.mean() > chance + noise + _FEWEST_SEEN:
-        by_chance = f", where chance would give {percent(chance)}" if chance else ""
-        found.append(Seen(seen, [], f"{share(seen)} repeat a training row{by_chance}"))
+    # Where coarse columns match by chance, the ID can still tell.
+    for ids in ([], *([[old.id]] if old.id and old.id not in rows.absent else [])):
+        seen, chance = matching(list(dict.fromkeys([*present, *ids])))
+        noise = 3 * np.sqrt(chance * (1 - chance) * (1 / len(new) + 2 / len(old)))
+        if not found and seen.mean() > chance + noise + _FEWEST_SEEN:
+            by_chance = f", where chance would give {percent(chance)}" if chance else ""
+            found.append(Seen(seen, [], f"{share(seen)} repeat a training row{by_chance}"))
     groups = list(old.group_columns)
     if groups and scores.quoted.whole_groups and not set(groups) & set(rows.absent):
         seen = matching(groups, options.group_pattern)[0]

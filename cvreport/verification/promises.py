@@ -1,6 +1,7 @@
 """Each promised figure beside what the later rows show."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -62,6 +63,15 @@ class Trial:
             )
             return replace(metric, formula=later)
         return metric
+
+    def with_columns(self, columns: Mapping[str, pd.Series]) -> "Trial":
+        """Each is given for all rows of the file."""
+        if not columns:
+            return self
+        table, kept = self.table, self.table.provenance.positions
+        own = {name: each.take(kept).reset_index(drop=True) for name, each in columns.items()}
+        y = own[table.target].to_numpy() if table.target in own else table.y
+        return replace(self, table=replace(table, frame=table.frame.assign(**own), y=y))
 
     def observed(self, labelled: LabelledPrediction | None = None) -> Estimate:
         return pooled_estimate(self.metric, labelled or self.labelled, self.clusters, None)

@@ -20,14 +20,17 @@ from cvreport.blocks.charts.chart import GREY
 from cvreport.blocks.charts.intervals import IntervalChart, Line
 from cvreport.blocks.digits import Digits
 from cvreport.blocks.estimates import axis_of, capital, colour_of, digits_of, range_cell
+from cvreport.metrics.catalog import METRICS
 from cvreport.report.junit import Case
 from cvreport.shipping.inputs import MINDED
 from cvreport.stats.scores import Scores
 from cvreport.verdict.verification import Cause, Promise, Verification
+from cvreport.verification.judging import shift_digits
 from cvreport.verification.promises import has_held
 from cvreport.words import code, count, listing, names, percent, unquoted
 
 _MOST_TOLD, _MOST_MOVED = 3, 10
+_FAR = 0.25  # of the error of guessing
 _PER = 1000  # rows
 
 
@@ -39,14 +42,12 @@ def did_it_hold(scores: Scores, found: Verification) -> Callout:
     digits, label, promised = digits_of(scores), scores.headline.label, found.promised
     quote = f"{code(found.model)} was quoted at {label} {digits(promised.estimate)}"
     if math.isnan(score := found.observed.estimate):
-        why = (
-            f"The file has too few new rows with a usable {code(scores.table.target)} for a {label}"
-        )
-        text = (
-            f"{why}, so only its inputs were checked. A changed relation cannot be seen that way."
-        )
+        text = f"{found.reason}, so only the inputs were checked."
         return Callout(
-            "No score is claimed.", text, "bad" if broken(found) else "plain", (f"{quote}.",)
+            "No score is claimed.",
+            text,
+            "bad" if broken(found) else "plain",
+            (f"{quote}. A changed relation cannot be seen without a score.",),
         )
     while (
         digits.places < 6
@@ -78,7 +79,12 @@ def did_it_hold(scores: Scores, found: Verification) -> Callout:
     text = (
         f"{result} is {'better than promised for' if is_better else 'within the luck of'} {test}."
     )
-    tone: Tone = "caution" if short or broken(found) else "good"
+    is_wide = scores.share_of_guess_error(scores.headline.sign * (promised.estimate - score)) > _FAR
+    if is_wide:
+        lines.append(
+            "That is far from the quote, and the range is too wide to rule out a real drop."
+        )
+    tone: Tone = "caution" if short or is_wide or broken(found) or found.cautions else "good"
     return Callout("The promise held.", text, tone, tuple(lines))
 
 
@@ -89,6 +95,9 @@ def _title(promise: Promise) -> str:
 
 
 def _is_it_broken(scores: Scores, found: Verification) -> Block:
+    if found.cautions and not broken(found):
+        first, *rest = found.cautions[:_MOST_TOLD]
+        return Callout("Check this in the file.", first, "caution", tuple(rest))
     if not (faults := broken(found)):
         return Paragraph(
             "no changed unit, renamed level, lost column or training row was found.",
@@ -122,6 +131,11 @@ def _why(scores: Scores, found: Verification) -> list[Block]:
 
 
 def _next_step(scores: Scores, found: Verification) -> str:
+    if found.next_step == "retrain" and [each.kind for each in found.causes] == ["inputs-shifted"]:
+        return (
+            "retrain with recent rows, and quote the new score. These rows are harder, so it may "
+            "well stay lower."
+        )
     has_score = not math.isnan(found.observed.estimate)
     if found.next_step == "recalibrate" and found.held:
         return (
@@ -227,7 +241,7 @@ def _promises(scores: Scores, found: Verification) -> list[Block]:
 def _shift(scores: Scores, found: Verification) -> list[Block]:
     blocks: list[Block] = []
     if shift := found.shift:
-        digits = digits_of(scores).of_gaps
+        digits = shift_digits(scores, shift)
         parts = {
             "Moved inputs": shift.inputs,
             "A changed relation": shift.relation,
@@ -238,7 +252,8 @@ def _shift(scores: Scores, found: Verification) -> list[Block]:
             for name, p in parts.items()
         )
         caption = (
-            f"How much worse {scores.headline.label} is than on the held-out training rows, with "
+            f"How much worse {METRICS[shift.metric].label} is than on the held-out training rows, "
+            "with "
             "intervals. Both sets of rows were reweighted to the inputs that they share."
         )
         blocks.append(Grid(caption, ("From", "Worse by"), rows))
@@ -257,9 +272,7 @@ def _shift(scores: Scores, found: Verification) -> list[Block]:
             "to change to look as in training, and the second of the spread of the predictions."
         )
         blocks.append(Grid(caption, ("Column", "Moved by", "The model leans on it"), rows))
-    return blocks or [
-        Paragraph("No sound or mended column moved by more than chance, and a tenth of its rows.")
-    ]
+    return blocks or [Paragraph("Faults aside, no column of the model clearly moved.")]
 
 
 def verification_report(scores: Scores, found: Verification, validation: Report) -> Report:
@@ -267,7 +280,7 @@ def verification_report(scores: Scores, found: Verification, validation: Report)
     top, faults = did_it_hold(scores, found), tuple(each.message for each in broken(found))
     sections: dict[str, list[Block]] = {
         "Did it hold?": _promises(scores, found),
-        "The file": [Bullets((*faults, *found.notes))] if faults or found.notes else [],
+        "The file": [Bullets(said)] if (said := (*faults, *found.cautions, *found.notes)) else [],
         "What moved": _shift(scores, found),
         "How the promise was made": [validation.summary[-1], *validation.sections[-1].blocks],
     }

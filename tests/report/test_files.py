@@ -36,7 +36,7 @@ def markdown_page(folder):
 
 @pytest.mark.parametrize("example", ["chicago", "churn", "gapminder", "penguins", "penguins30"])
 def test_every_example_builds(example):
-    done = cli("build", ROOT / f"specs/{example}.yaml")
+    done = cli("build", ROOT / f"specs/{example}.yaml", fresh=True)
     folder = Path("reports", example)
     results, page = saved_results(folder), (folder / "report.html").read_text("utf-8")
     jsonschema.validate(results, SCHEMA)

@@ -149,7 +149,7 @@ def test_invariants_hold_on_random_tables(kind):
                 assert not set(train["g"]) & set(test["g"])
             if "time" in kind:
                 assert train["t"].max() < test["t"].min()
-        if "kfold" in kind or "leave_one" in kind or kind == "predefined":
+        if ("kfold" in kind and not places) or "leave_one" in kind or kind == "predefined":
             tested = np.bincount(np.concatenate([test.index for _, test in splits]), minlength=rows)
             assert (tested == options.get("repeats", 1)).all()
 

@@ -82,5 +82,5 @@ def test_the_extra_fits_train_on_at_most_one_and_a_half_five_fold_runs(strategy)
     ) as plan:
         whole, *extra = extra_splits(plan.design).values()
     extra += [whole] if strategy == "holdout" else []
-    assert sum(each.train_sizes.sum() for each in extra) <= 1.5 * 4 * 150
+    assert sum(each.splits.train_sizes.sum() for each in extra) <= 1.5 * 4 * 150
     assert run(linear_table(0), "linear", [strategy]).to_dict()["diagnostics"] == []

@@ -12,8 +12,11 @@ import pandas as pd
 import pytest
 import reference
 from helpers import ROOT, cli, public_table, saved_results, spec_of, write_spec
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 import cvreport
 from cvreport.metrics.catalog import METRICS
@@ -66,6 +69,7 @@ BREAKS = {
     "days": ("months", lambda t: t.assign(months=t["months"] * 30)),
     "years": ("months", lambda t: t.assign(months=t["months"] / 12)),
     "renamed": ("plan", lambda t: t.replace({"plan": {"monthly": "month to month"}})),
+    "coded": ("usage", lambda t: t.assign(usage=t["usage"].mask(t.index % 30 == 0, -999))),
     "gone": ("usage", lambda t: t.drop(columns="usage")),
     "blank": ("usage", lambda t: t.assign(usage=t["usage"].where(t.index % 2 == 0))),
     "words": (
@@ -90,6 +94,37 @@ def test_mending_gives_back_the_score_of_the_sound_file():
     assert sorted(causes) == [("broken-input", "months"), ("broken-input", "plan")]
     assert found["held"] is False
     assert found["mended"] == pytest.approx(verify(LATER)[1]["observed"]["estimate"], abs=0.002)
+
+
+def test_swapped_columns_and_levels_are_mended():
+    sound = verify(LATER)[1]["observed"]["estimate"]
+    swapped = LATER.rename(columns={"months": "usage", "usage": "months"})
+    _, found, causes = verify(swapped)
+    assert {each[1] for each in causes} == {"months", "usage"} and found["mended"] == sound
+    train, later = (t[(t["plan"] == "monthly") | (t.index % 2 == 0)] for t in (TRAIN, LATER))
+    turned = later.replace({"plan": {"monthly": "yearly", "yearly": "monthly"}})
+    assert verify(turned, train=train)[2] == [("broken-input", "plan")]
+
+
+def test_what_may_be_true_of_the_rows_is_a_caution():
+    train = TRAIN.assign(month=np.resize(["may", "jun", "jul"], 1500), day=TRAIN.index // 10)
+    later = LATER.assign(month="aug", day=450 + LATER.index // 10, months=1)
+    for each in (later, later.drop(columns="y")):
+        result, _, causes = verify(each, train=train)
+        assert not [cause for cause in causes if cause[0] == "broken-input"]
+        assert "`months` has one value in every row" in repr(result)
+    grouped = verify(
+        LATER, "logistic", "group_kfold", {"group": "day"}, train=TRAIN.assign(day=train["day"])
+    )
+    assert "groups that training had could not be looked for" in repr(grouped[0])
+
+
+def test_a_pipeline_that_fails_on_a_renamed_level_still_names_it():
+    columns = make_column_transformer((OneHotEncoder(), ["plan"]), remainder="passthrough")
+    _, found, causes = verify(
+        BREAKS["renamed"][1](LATER), [make_pipeline(columns, LogisticRegression())]
+    )
+    assert causes == [("broken-input", "plan")] and found["held"] is None
 
 
 def test_a_column_that_the_model_ignores_is_no_alarm():
@@ -122,7 +157,10 @@ def test_rows_groups_and_times_that_training_had_are_left_out():
     _, found, causes = verify(pd.concat([LATER[:300], TRAIN[:200]]), "tree")
     assert causes == [("overlap",)] and found["rows"] == 300
     assert found["observed"] == verify(LATER[:300], "tree")[1]["observed"]
-    assert verify(TRAIN, "tree")[1]["held"] is None
+    renumbered = verify(
+        TRAIN.assign(no=-TRAIN.index), dataset={"id": "no"}, train=TRAIN.assign(no=TRAIN.index)
+    )
+    assert renumbered[1]["held"] is None and renumbered[2] == [("overlap",)]
     train, later = TRAIN.assign(k=TRAIN.index // 10), LATER.assign(k=LATER.index // 10 + 100)
     for role, strategy, rows in (
         ("group", "group_kfold", 1500),

@@ -91,9 +91,11 @@ def _is_plain(rule: ColumnRule) -> bool:
 
 def _placed(problem: Problem, where: str) -> Problem:
     key = str(problem.key[-1]) if problem.key else ""
+    message = problem.message.replace(" The path is relative to the spec's folder.", "")
+    message = message.replace("the target `", "the column `")  # by which the header was sought
     how = f" Here, give it as `--set {key}=VALUE`." if key in LAYOUT_KEYS else ""
     return Problem(
-        problem.message.replace(" The path is relative to the spec's folder.", "") + how,
+        message + how,
         where=where,
     )
 
