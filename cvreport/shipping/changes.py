@@ -2,6 +2,7 @@
 
 import difflib
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -18,6 +19,9 @@ _FEWEST_VALUES = 10
 _LEAST_FACTOR, _LARGE_FACTOR = 1.45, 5.0
 _SAME_SHAPE, _LIKE_SHAPE = 0.1, 0.3  # the spread of the quantiles' log ratios
 _CONVERSIONS = np.log([1.609, 1.852, 2.205, 2.54, 3.281, 3.6, 3.785, 4.184])  # mile, knot, pound...
+_AGE = re.compile(
+    r"(^|[\W_])(age|tenure|years|months|weeks|days)($|[\W_])", re.I
+)  # grows by itself
 _RECODINGS = {
     "looks like the same temperatures on another scale": (
         *((1.8, 32.0), (1 / 1.8, -32 / 1.8), (1.0, 273.15), (1.0, -273.15)),
@@ -35,6 +39,7 @@ class Change:
     words: str  # reads on from the column's name
     undone: pd.Series
     is_sure: bool  # even without outcomes to try it on
+    scale: float = 1.0  # of another unit
 
 
 def changes_in(column: pd.Series, trained: Profile) -> Iterator[Change]:
@@ -62,13 +67,15 @@ def _other_unit(column: pd.Series, trained: Profile, new: Profile) -> Change | N
     low, high = trained["bulk"]
     is_outside = ((column < low) | (column > high)).sum() > (0.1 + noise) * column.count()
     is_finer = trained["whole"] and not new["whole"]
-    is_known = is_large or np.abs(_CONVERSIONS - size).min() < 0.04 + noise / 2
+    is_usual = np.abs(_CONVERSIONS - size).min() < 0.04 + noise / 2
+    is_known = is_large or (is_usual and not _AGE.search(str(column.name)))
     has_shrunk = is_large and not new["whole"] and logs.std() < noise + _LIKE_SHAPE and noise < 0.25
     how = f"about {_figure(scale)} times" if scale >= 0.1 else f"about 1/{_figure(1 / scale)} of"
     return Change(
         f"has numbers {how} those in training, in the same shape, as from another unit",
         (column / scale).round() if trained["whole"] else column / scale,
         bool(is_finer or has_shrunk or (is_outside and is_known)),
+        scale,
     )
 
 
@@ -167,10 +174,11 @@ def _renaming(column: pd.Series, trained: Profile) -> Change | None:
     share = percent(sum(counts[new] for new in pairs) / len(column))
     # August after May, June and July is a new level, and so is a new doctor.
     is_one_for_one = len(pairs) == len(fresh) == len(gone) <= _MOST_RENAMED
-    is_sure = is_one_for_one and not named_like_time(str(column.name))
-    return Change(
-        f"seems to have {which}, in {share} of the rows", _renamed(column, pairs), is_sure
-    )
+    is_time = named_like_time(str(column.name))
+    if is_time and not is_one_for_one:
+        return None
+    words = f"seems to have {which}, in {share} of the rows"
+    return Change(words, _renamed(column, pairs), is_one_for_one and not is_time)
 
 
 def _likeness(first: str, second: str) -> float:

@@ -22,6 +22,7 @@ from cvreport.shipping.profile import Profile, drawn, profile_of
 from cvreport.words import code, count, names, percent
 
 _TRIED_ROWS = 500
+_MOVED = 0.15  # of the span of training's values
 MINDED = 0.005  # of the variance of the predictions
 _MORE_GAPS, _MOSTLY_GAPS, _MORE_NEW_LEVELS = 0.1, 0.9, 0.05  # shares of the rows
 # Whether outcomes show mended columns to be clearly better, or no better. None if they cannot.
@@ -113,9 +114,10 @@ def find_faults(
 ) -> list[Fault]:
     """The broken columns first."""
     profiles, found = model.profiles, []
-    swapped = _swapped_columns(rows.frame, profiles, judge)
+    moved = _moved_numbers(rows.frame, profiles)
+    swapped = _swapped_columns(rows.frame, profiles, moved, judge)
     for name in model.feature_names_in_:
-        if fault := swapped.get(name) or _fault_in(name, rows, profiles.get(name), judge):
+        if fault := swapped.get(name) or _fault_in(name, rows, profiles, moved, judge):
             detail = rows.faults.get(name, "") if fault.mended is None else ""
             fault = replace(fault, weight=sensitivity.of(name), detail=detail)
             least = MINDED if fault.mended is None else MINDED / 5
@@ -126,22 +128,32 @@ def find_faults(
     return sorted(found, key=lambda each: (not each.is_broken, -each.weight))
 
 
+def _moved_numbers(frame: pd.DataFrame, profiles: Mapping[str, Profile]) -> dict[str, Profile]:
+    """The columns that lie elsewhere than in training, as they are now."""
+    now = {
+        name: profile_of(frame[name])
+        for name, each in profiles.items()
+        if "sizes" in each and frame[name].count() >= 30
+    }
+    return {
+        name: each
+        for name, each in now.items()
+        if distance(each["quantiles"], profiles[name]["quantiles"]) > _MOVED
+    }
+
+
 def _swapped_columns(
-    frame: pd.DataFrame, profiles: Mapping[str, Profile], judge: Judge
+    frame: pd.DataFrame, profiles: Mapping[str, Profile], moved: dict[str, Profile], judge: Judge
 ) -> dict[str, Fault]:
     """Two numbers that each look as the other did."""
-    before = {
-        n: p["quantiles"] for n, p in profiles.items() if "sizes" in p and frame[n].count() >= 30
-    }
-    now = {name: profile_of(frame[name])["quantiles"] for name in before}
-    moved, found = [name for name in before if distance(now[name], before[name]) > 0.15], {}
-    for pair in itertools.combinations(moved[:50], 2):
+    found = {}
+    for pair in itertools.combinations(list(moved)[:50], 2):
         others = dict(zip(pair, pair[::-1], strict=True))
         mends = {name: frame[other] for name, other in others.items()}
-        if (
-            all(distance(now[b], before[a]) < 0.05 for a, b in others.items())
-            and judge(mends) is not False
-        ):
+        gaps = (
+            distance(moved[b]["quantiles"], profiles[a]["quantiles"]) for a, b in others.items()
+        )
+        if max(gaps) < _MOVED / 3 and judge(mends) is not False:
             for name, other in others.items():
                 found[name] = Fault(
                     name, f"seems to hold the values of {code(other)}", mended=mends[name]
@@ -149,13 +161,36 @@ def _swapped_columns(
     return found
 
 
-def _fault_in(name: str, rows: LaterRows, trained: Profile | None, judge: Judge) -> Fault | None:
-    column, size = rows.frame[name], len(rows.frame)
+def _moved_otherwise(
+    scale: float, profiles: Mapping[str, Profile], moved: dict[str, Profile]
+) -> int:
+    """How many columns moved, but not by this factor."""
+    factors = (
+        np.median(np.divide(now["sizes"], profiles[name]["sizes"])) if "sizes" in now else 1
+        for name, now in moved.items()
+    )
+    return sum(not 0.9 < factor / scale < 1.1 for factor in factors)
+
+
+def _fault_in(
+    name: str,
+    rows: LaterRows,
+    profiles: Mapping[str, Profile],
+    moved: dict[str, Profile],
+    judge: Judge,
+) -> Fault | None:
+    column, size, trained = rows.frame[name], len(rows.frame), profiles.get(name)
     if name in rows.absent:
         return Fault(name, "is not in the file")
     for change in changes_in(column, trained) if trained else ():
         is_better = judge({name: change.undone})
         if is_better or (change.is_sure and is_better is None):
+            # A season or a subgroup moves many columns, each by its own factor.
+            if (
+                0 < abs(np.log10(change.scale)) < 0.95
+                and _moved_otherwise(change.scale, profiles, moved) > 2
+            ):
+                return Fault(name, f"{change.words} or another kind of row", is_broken=False)
             return Fault(name, change.words, mended=change.undone)
     if (unread := rows.unread.get(name, 0)) or name in rows.faults:
         words = f"has {count(unread, 'cell')} that cannot be read as in training"

@@ -17,6 +17,7 @@ from cvreport.stats.scores import Scores
 from cvreport.words import code, count, percent
 
 _FEWEST_SEEN = 0.01  # of the rows, beyond chance
+_FEWEST_RENUMBERED = 0.05  # under other IDs: one kind of customer can be much alike
 
 
 @dataclass(frozen=True)
@@ -125,10 +126,12 @@ def seen_before(
         name for name in (*features, old.target, old.time) if name and name not in rows.absent
     ]
     # Where coarse columns match by chance, the ID can still tell.
-    for ids in ([], *([[old.id]] if old.id and old.id not in rows.absent else [])):
+    has_id = bool(old.id and old.id not in rows.absent)
+    for ids in ([], *([[str(old.id)]] if has_id else [])):
         seen, chance = matching(list(dict.fromkeys([*present, *ids])))
         noise = 3 * np.sqrt(chance * (1 - chance) * (1 / len(new) + 2 / len(old)))
-        if not found and seen.mean() > chance + noise + _FEWEST_SEEN:
+        least = _FEWEST_RENUMBERED if has_id and not ids else _FEWEST_SEEN
+        if not found and seen.mean() > chance + noise + least:
             by_chance = f", where chance would give {percent(chance)}" if chance else ""
             found.append(Seen(seen, [], f"{share(seen)} repeat a training row{by_chance}"))
     groups = list(old.group_columns)

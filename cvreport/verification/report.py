@@ -156,7 +156,9 @@ def _next_step(scores: Scores, found: Verification) -> str:
 
 
 def answers(scores: Scores, found: Verification) -> list[Block]:
-    step = Paragraph(_next_step(scores, found), lead="Next:")
+    is_in_doubt = found.cautions and found.next_step in ("retrain", "recalibrate")
+    first = "check the file as said above. If it is right, " if is_in_doubt else ""
+    step = Paragraph(first + _next_step(scores, found), lead="Next:")
     return [did_it_hold(scores, found), _is_it_broken(scores, found), *_why(scores, found), step]
 
 

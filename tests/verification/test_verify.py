@@ -106,6 +106,21 @@ def test_swapped_columns_and_levels_are_mended():
     assert verify(turned, train=train)[2] == [("broken-input", "plan")]
 
 
+def test_a_season_that_moves_many_columns_is_no_change_of_unit():
+    def weather(rows, seed, factors):
+        generator = np.random.default_rng(seed)
+        table = pd.DataFrame(generator.uniform(5, 10, (rows, 4)) * factors, columns=[*"abcd"])
+        return table.assign(y=table.sum(axis=1) + generator.normal(size=rows))
+
+    def causes_with(*factors):
+        later = weather(500, 1, factors).drop(columns="y")
+        return sorted(verify(later, "linear", "kfold", train=weather(500, 0, 1))[2])
+
+    assert not causes_with(1.6, 2.2, 0.7, 2.5)
+    assert causes_with(1, 2.2, 1, 2.54) == [("broken-input", "b"), ("broken-input", "d")]
+    assert len(causes_with(2.54, 2.54, 2.54, 2.54)) == 4
+
+
 def test_what_may_be_true_of_the_rows_is_a_caution():
     train = TRAIN.assign(month=np.resize(["may", "jun", "jul"], 1500), day=TRAIN.index // 10)
     later = LATER.assign(month="aug", day=450 + LATER.index // 10, months=1)
@@ -113,6 +128,8 @@ def test_what_may_be_true_of_the_rows_is_a_caution():
         result, _, causes = verify(each, train=train)
         assert not [cause for cause in causes if cause[0] == "broken-input"]
         assert "`months` has one value in every row" in repr(result)
+    turned = LATER.replace({"y": {"left": "stayed", "stayed": "left"}})
+    assert "Next: check the file as said above" in repr(verify(turned)[0])
     grouped = verify(
         LATER, "logistic", "group_kfold", {"group": "day"}, train=TRAIN.assign(day=train["day"])
     )
