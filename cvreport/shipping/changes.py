@@ -2,6 +2,7 @@
 
 import difflib
 import itertools
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -29,6 +30,7 @@ _RECODINGS = {
     "looks like the same numbers, turned round": ((-1.0, 0.0), (-1.0, 1.0)),
     "looks like the same codes, counted from another start": ((1.0, 1.0), (1.0, -1.0)),
 }
+_FULL_CYCLES = {"day": 7, "month": 12, "mnth": 12, "quarter": 4, "hour": 24}  # leave none to come
 _FAR = 3  # times the span of training's values, beyond its end
 _MOST_RENAMED = 12  # levels; more are new shops or doctors
 _EXPECTED_ROWS = 8  # of a level, before its absence says anything
@@ -174,7 +176,8 @@ def _renaming(column: pd.Series, trained: Profile) -> Change | None:
     share = percent(sum(counts[new] for new in pairs) / len(column))
     # August after May, June and July is a new level, and so is a new doctor.
     is_one_for_one = len(pairs) == len(fresh) == len(gone) <= _MOST_RENAMED
-    is_time = named_like_time(str(column.name))
+    name = str(column.name).lower()
+    is_time = named_like_time(name) and len(known) < _FULL_CYCLES.get(name, math.inf)
     if is_time and not is_one_for_one:
         return None
     words = f"seems to have {which}, in {share} of the rows"
