@@ -46,7 +46,7 @@ def signatures():
 def test_a_single_long_fit_gets_every_core_and_the_same_numbers(monkeypatch):
     spec = spec_of([{"type": "random_forest", "params": {"n_estimators": 20}}], "holdout")
     usual = cvreport.run(spec, mixed_table(), jobs=2, cache=False)
-    monkeypatch.setattr("cvreport.fitting.dispatch._LONG_SECONDS", 0)
+    monkeypatch.setattr("cvreport.fitting.dispatch.LONG_SECONDS", 0)
     monkeypatch.setattr("cvreport.fitting.dispatch._FORK_SECONDS", 0)
     monkeypatch.setattr("cvreport.fitting.dispatch._SPAWN_SECONDS", 0)
     pools, real = [], cvreport.fitting.dispatch.Pool
