@@ -29,7 +29,7 @@ def weak_sentence(scores: Scores, segment: Segment) -> str:
     return (
         f"{code(segment.model)} does clearly worse where {code(segment.column)} is "
         f"{code(segment.value)} ({count(segment.rows, 'row')}): {weak.label} "
-        f"{digits(weak.inside)}, against {digits(weak.elsewhere)} for its other values."
+        f"{digits(weak.inside)}, against a typical {digits(weak.elsewhere)} for its other values."
     )
 
 
