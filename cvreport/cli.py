@@ -23,6 +23,7 @@ app = typer.Typer(
 )
 
 SpecFile = Annotated[Path, typer.Argument(metavar="SPEC", help="The YAML spec.")]
+ModelName = Annotated[str | None, typer.Option(metavar="NAME", help="[default: the quoted model]")]
 Jobs = Annotated[
     int | None, typer.Option(min=1, max=1024, metavar="N", help="Cores to use. [default: all]")
 ]
@@ -154,9 +155,7 @@ def init(
 @app.command()
 def fit(
     spec: SpecFile,
-    model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="[default: the quoted model]")
-    ] = None,
+    model: ModelName = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="[default: <spec name>.joblib]")
     ] = None,
@@ -201,9 +200,7 @@ def verify(
         Path | None,
         typer.Option(metavar="MODEL", help="What `fit` saved. [default: train it anew]"),
     ] = None,
-    model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="[default: the quoted model]")
-    ] = None,
+    model: ModelName = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="[default: reports/<spec name>-verify]")
     ] = None,

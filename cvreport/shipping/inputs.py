@@ -62,7 +62,7 @@ class Sensitivity:
 
     def __init__(self, model: Model, frame: pd.DataFrame, profiles: Mapping[str, Profile]) -> None:
         self._model, self._profiles, self._weights = model, profiles, dict[str, float]()
-        self._frame = frame.iloc[:: len(frame) // _TRIED_ROWS + 1]
+        self._frame, self._harms = frame.iloc[:: len(frame) // _TRIED_ROWS + 1], dict[str, float]()
 
     def _predicted(self, frame: pd.DataFrame) -> Floats:
         made = predicted_by(self._model, frame)
@@ -88,6 +88,12 @@ class Sensitivity:
             moved = self._predicted(first.assign(**{name: second[name]})) - usual
             self._weights[name] = float((moved**2).mean() / 2 / max(usual.var(0).mean(), 1e-300))
         return min(1.0, self._weights[name])
+
+    def at_most(self, name: str) -> float:
+        """With training's values or the file's own, whichever move the predictions more."""
+        if name not in self._harms:
+            self._harms[name] = self.harm(name)
+        return max(self.of(name), self._harms[name])
 
     def harm(self, name: str, instead: pd.Series | None = None) -> float:
         """The same for the file's own values, which can take a minor column far out."""

@@ -62,11 +62,7 @@ def moved_columns(
             names
         ):
             found.append(
-                MovedColumn(
-                    column=name,
-                    distance=distance,
-                    weight=max(sensitivity.of(name), sensitivity.harm(name)),
-                )
+                MovedColumn(column=name, distance=distance, weight=sensitivity.at_most(name))
             )
     return sorted(found, key=lambda each: -each.distance * np.sqrt(each.weight))
 
@@ -88,11 +84,7 @@ def split_of(trial: Trial, sensitivity: Sensitivity, metric: Metric) -> Split:
     made = Prediction.joined([old.predicted, new.predicted])
     terms = [_curved(ranks_of(each)) for each in [leaning(made, c) for c in labels] or [made.value]]
     minded = sorted(
-        (
-            n
-            for n in trial.model.feature_names_in_
-            if max(sensitivity.of(n), sensitivity.harm(n)) > MINDED
-        ),
+        (n for n in trial.model.feature_names_in_ if sensitivity.at_most(n) > MINDED),
         key=sensitivity.of,
     )
     for name in minded[-_MOST_COLUMNS:]:

@@ -131,10 +131,9 @@ def verified(
     assert verdict.model
     scores = result.assessment.scores
     final = saved or pickle.loads(final_model(plan, scores, verdict.model, runtime.jobs))
+    doubts = _doubts(plan, saved) if saved else []
     with threadpool_limits(1):  # many small predictions, which threads only slow
-        found = judge(
-            result.assessment, final, rows, plan.source.spec.dataset, _doubts(plan, final)
-        )
+        found = judge(result.assessment, final, rows, plan.source.spec.dataset, doubts)
     origin = replace(result.origin, files=(*result.origin.files, *files))
     return Verified(result.assessment, origin, found)
 
