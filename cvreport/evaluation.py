@@ -47,7 +47,9 @@ class ModelInfo:
     weighted: bool = True
     first_steps: tuple[str, ...] = ()  # the classes that get its features first
     parameters: str = ""  # of a model that the spec does not spell out
-    guess: str = ""  # what a baseline predicts
+    guess: str = ""  # what a model that learns nothing predicts
+    does: str = "guessing"  # the same, as it follows "better than"
+    fits_each: int = 1  # a direct forecast has one for each step
     given_as_object: bool = False  # from Python, so no command can refit it
     outside: bool = False  # its predictions were made elsewhere
     frozen: bool = False  # a part of it was fitted elsewhere, and is never refitted
@@ -59,7 +61,7 @@ class ModelInfo:
 
     @property
     def fits_each_split(self) -> int:
-        return 0 if self.outside else 1 + self.inner_runs * self.tune_folds
+        return 0 if self.outside else self.fits_each * (1 + self.inner_runs * self.tune_folds)
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,7 @@ class HeldOut:
         working = [part.predicted for part in parts if len(part.errors) < len(part.chosen)]
         outputs = {
             name: _placed(len(splits.test.rows), rows, [getattr(p.predicted, name) for p in parts])
-            for name in ("value", "proba", "decision")
+            for name in vars(parts[0].predicted)
             if all(getattr(each, name) is not None for each in working or [parts[0].predicted])
         }
         by_split = {
@@ -150,8 +152,9 @@ class Evaluation:
 
     table: Table
     metrics: tuple[Metric, ...]
-    models: tuple[ModelInfo, ...]  # without the baseline
-    baseline: ModelInfo
+    models: tuple[ModelInfo, ...]  # without the baselines
+    baseline: ModelInfo  # that skill is judged against
+    other_baselines: tuple[ModelInfo, ...] = ()  # of a forecast
     resamplings: tuple[Resampling, ...]
     seed: int = 0
     options: Mapping[str, Any] = field(default_factory=dict)  # the analyses' keys of the spec
@@ -166,7 +169,7 @@ class Evaluation:
 
     @property
     def all_models(self) -> tuple[ModelInfo, ...]:
-        return (*self.models, self.baseline)
+        return (*self.models, *self.other_baselines, self.baseline)
 
     @property
     def saw_training(self) -> bool:

@@ -12,6 +12,7 @@ COMBINATIONS = 1_000_000_000  # of a grid, from which `tune_samples` draws
 NEW_ROWS = 1_000_000_000
 REFITS = 100_000
 SCORER_SPLITS = 20_000  # a scikit-learn scorer is called once for each split
+FORECAST_STEPS = 20_000  # of a horizon, a season or a lag
 CLASSES = 200
 ALIKE_ROWS = 100_000  # each is compared with every other
 ENCODED_CELLS = 1_000_000_000

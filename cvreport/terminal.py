@@ -41,8 +41,8 @@ def other_model(assessment: Assessment, verdict: Verdict) -> str:
     assert estimate
     digits = Digits.suiting(estimate)
     span = f"likely between {digits(estimate.low)} and {digits(estimate.high)}"
-    if estimate.caveat or not estimate.jackknife:
-        span = f"rough: {estimate.caveat.because if estimate.caveat else estimate.reason}"
+    if not estimate.jackknife:
+        span = f"rough: {estimate.reason}"
     best = f" The report quotes another model, {code(scores.best.model)}." if scores.best else ""
     return (
         f"Quote {scores.headline.label} {digits(estimate.value)} ({span}) for the model "

@@ -9,7 +9,9 @@ from cvreport.analyses import (
     decision,
     errors,
     folds,
+    horizons,
     importance,
+    last_value,
     ranges,
     segments,
     strategies,
@@ -22,6 +24,8 @@ from cvreport.evaluation import Evaluation, ExtraSplits
 
 ANALYSES: list[Analysis[Any]] = [
     unseen.ANALYSIS,
+    last_value.ANALYSIS,
+    horizons.ANALYSIS,
     decision.ANALYSIS,
     segments.ANALYSIS,
     ranges.ANALYSIS,

@@ -21,7 +21,7 @@ from cvreport.words import code
 class Comparison(Record):
     model: str
     over_baseline: Difference
-    """Its lead over guessing."""
+    """Its lead over the baseline."""
     behind_best: Difference | None
     """The best model's lead over it. Null for the best."""
 
@@ -71,7 +71,11 @@ def _differences(scores: Scores, measured: Comparisons) -> Grid:
     )
     if scores.leads:
         caption += " They are widened for making several comparisons."
-    return Grid(caption, ("Model", "Against guessing", "Against the best")[:width], tuple(rows))
+    return Grid(
+        caption,
+        ("Model", f"Against {scores.baseline_title}", "Against the best")[:width],
+        tuple(rows),
+    )
 
 
 ANALYSIS = Analysis(record=Comparisons, measure=_measure, section="Models", blocks=_blocks)

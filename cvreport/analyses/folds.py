@@ -28,7 +28,6 @@ _MOST_ROWS = 15
 _MOST_SHARES = 4
 _FEWEST_FOR_SHARES = 3  # test rows; with fewer, a share would show single rows
 _ENDS = 3
-_MOST_PERIODS = 20
 _SUMMARIES: dict[str, Callable[[Floats], float]] = {"min": np.min, "mean": np.mean, "max": np.max}
 
 
@@ -48,7 +47,7 @@ def _blocks(scores: Scores, _: Nothing) -> list[Block]:
 
 
 def _introduction(scores: Scores, resampling: Resampling) -> str:
-    splits, models = resampling.splits, [*scores.fitted_models, scores.baseline]
+    splits, models = resampling.splits, [m for m in scores.all_models if not m.outside]
     exact = [int(scores.of(r.name, resampling).held_out.exact.sum()) for r in models]
     fits = sum((len(splits) - n) * r.fits_each_split for n, r in zip(exact, models, strict=True))
     costs = [count(n, noun) for n, noun in ((fits, "fit"), (sum(exact), "exact solution")) if n]
@@ -57,19 +56,21 @@ def _introduction(scores: Scores, resampling: Resampling) -> str:
         resampling.sentence,
         splits.remark,
         f"It is {kind}: {count(len(splits), 'split')}, which took {' and '.join(costs)} for "
-        f"{count(len(models), 'model')}, the baseline included.",
+        f"{count(len(models), 'model')}, the baseline{'s' if scores.other_baselines else ''} "
+        "included.",
     ]
     return " ".join(filter(None, sentences))
 
 
 def _by_period(scores: Scores, resampling: Resampling, name: str) -> list[Block]:
-    splits, metric, table = resampling.splits, scores.headline, scores.table
-    if not resampling.forward or len(splits) < 2 or not focus(scores, resampling)[metric].exists:
+    """Over the periods that the intervals use."""
+    metric, table, own = scores.headline, scores.table, focus(scores, resampling)
+    period, periods = own.clusters.of_prediction, own.clusters.count
+    is_alike = periods == focus(scores, scores.quoted).clusters.count
+    if not (resampling.forward and is_alike and periods > 1 and own[metric].exists):
         return []
-    periods = min(len(splits), _MOST_PERIODS, max(2, len(splits.test.rows) // 10))
-    period = splits.test.owners * periods // len(splits)
-    starts = splits.test.rows[np.searchsorted(period, np.arange(periods))]
-    models = dict.fromkeys([*model_order(scores)[:3], scores.baseline.name])
+    starts = resampling.splits.test.rows[np.unique(period, return_index=True)[1]]
+    models = dict.fromkeys([*(each.model for each in scores.ranked[:3]), scores.baseline.name])
     shown_scores = [s for model in models if (s := scores.shown(model, resampling))[metric].exists]
     values = [metric.each(score.labelled, period, periods) for score in shown_scores]
     if np.isnan(values[0]).all():
@@ -85,11 +86,11 @@ def _by_period(scores: Scores, resampling: Resampling, name: str) -> list[Block]
     finding = (
         f"{code(shown_scores[0].model)} ranges from "
         f"{digits.span(np.nanmin(values[0]), np.nanmax(values[0]))} "
-        f"over {periods} test periods, and is worst in the one from "
+        f"over {periods} periods, and is worst in the one from "
         f"{time_label(table, starts[worst])}."
     )
-    chart = CurveChart(series, "start of the test period", axis_of(metric), x_ticks=ticks)
-    return [Figure(name, chart, finding, f"{capital(metric.label)} by test period. {finding}")]
+    chart = CurveChart(series, "start of the period", axis_of(metric), x_ticks=ticks)
+    return [Figure(name, chart, finding, f"{capital(metric.label)} by period. {finding}")]
 
 
 def _class_shares(table: Table, resampling: Resampling) -> dict[str, Floats]:
@@ -106,7 +107,10 @@ def _class_shares(table: Table, resampling: Resampling) -> dict[str, Floats]:
 def _tables(scores: Scores, resampling: Resampling) -> list[Block]:
     splits, metric = resampling.splits, scores.headline
     digits = digits_of(scores).finer
-    models = [m for m in model_order(scores) if m != scores.baseline.name] or model_order(scores)
+    listed = {model.name for model in scores.models} | (
+        {scores.baseline.name} if scores.table.forecast else set()
+    )
+    models = [m for m in model_order(scores) if m in listed] or model_order(scores)
     estimates = {model: scores.of(model, resampling)[metric] for model in models}
     leading = estimates[models[0]].folds
     shown = _shown_splits(leading)

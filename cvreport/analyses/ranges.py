@@ -61,7 +61,7 @@ def _rule(scores: Scores, labelled: LabelledPrediction) -> RangeRule:
 
 def rule_of(scores: Scores, model: str) -> RangeRule | None:
     score = scores.of(model)
-    if scores.table.classes or score.clusters.distinct_rows < _FEWEST_ROWS:
+    if scores.table.classes or scores.table.forecast or score.clusters.distinct_rows < _FEWEST_ROWS:
         return None
     return _rule(scores, score.labelled.take(_some(score)))
 

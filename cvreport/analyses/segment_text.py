@@ -140,9 +140,15 @@ def _grids(scores: Scores, segments: list[Segment]) -> list[Block]:
         )
         for each in segments
     )
-    head = ("Segment", capital(headline.label), "Guessing", "Other rows", "Positives found")
+    head = (
+        "Segment",
+        capital(headline.label),
+        capital(scores.baseline_title),
+        "Other rows",
+        "Positives found",
+    )
     caption = (
-        f"{code(segments[0].model)} in each segment, with intervals, beside guessing there and "
+        f"{code(segments[0].model)} in each segment, with intervals, beside the baseline there and "
         "its own score on all other rows."
     )
     grids: list[Block] = [Grid(caption, head[: len(rows[0])], rows)]

@@ -106,7 +106,7 @@ def _obstacle(scores: Scores) -> str:
     if best.clusters.distinct_rows < FEWEST_SEARCHED:
         return f"fewer than {FEWEST_SEARCHED} rows were tested"
     if not scores.skills[best.model].estimate > 0:
-        return "the model is no better than guessing anywhere on average"
+        return "the model is no better than the baseline anywhere on average"
     return "" if searched_columns(scores, best) else "no column can be cut into segments"
 
 
@@ -198,6 +198,8 @@ def _weakness(best: ModelScores, bands: Bands, value: str, metric: Metric) -> We
 
 def _check(scores: Scores) -> Answer:
     weak = [each for each in ANALYSIS.of(scores).segments if each.weak]
+    if not weak and scores.table.forecast and not scores.table.forecast.known:
+        return None
     if not weak and (obstacle := _obstacle(scores)):
         return CouldNotCheck(obstacle)
     return [

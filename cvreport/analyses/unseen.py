@@ -21,7 +21,11 @@ class LeadingFeatures(Record):
 
 
 def _measure(scores: Scores) -> LeadingFeatures:
-    if (best := scores.best) is None or not scores.skills[best.model].estimate > 0:
+    if (
+        scores.table.forecast
+        or (best := scores.best) is None
+        or not scores.skills[best.model].estimate > 0
+    ):
         return LeadingFeatures()
     measured = (
         each for each in importance.ANALYSIS.of(scores).importance if each.model == best.model
@@ -52,6 +56,11 @@ def _blocks(scores: Scores, measured: LeadingFeatures) -> list[Block]:
         "is when a value became known, or whether columns were chosen, filled in or rescaled with "
         "all the rows before it was saved."
     )
+    if scores.table.forecast and (known := scores.table.forecast.known):
+        text += (
+            f" Will {names(known)} be known at each origin, with the values that "
+            f"{'they have' if known[1:] else 'it has'} here?"
+        )
     if scores.best and (leading := measured.leading_features):
         text += (
             f" The predictions of {code(scores.best.model)} follow {names(leading)} most closely. "

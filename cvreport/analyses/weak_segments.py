@@ -26,7 +26,7 @@ class Weakness:
 
 
 def _sample(score: ModelScores, bands: Bands) -> Sample:
-    units = (score.clusters.finer or score.clusters).of_prediction
+    units = score.clusters.of_prediction
     return Sample(score.labelled, bands.of_row, units).take(np.flatnonzero(bands.of_row >= 0))
 
 
@@ -52,6 +52,8 @@ def among_named(scores: Scores, score: ModelScores, named: dict[str, Bands]) -> 
 
 def searched_columns(scores: Scores, score: ModelScores) -> list[str]:
     frame, names = scores.table.frame, dict.fromkeys([*score.info.features, *scores.table.features])
+    if scores.table.forecast:  # any other column's value is an outcome too
+        names = dict.fromkeys(scores.table.forecast.known)
     few = (n for n in names if not is_text(frame[n]) or len(frame[n].cat.categories) <= MOST_LEVELS)
     return list(few)[:_MOST_COLUMNS]
 
@@ -62,7 +64,7 @@ def by_search(
     """The worst on one half of the units, if the other half confirms it; and its siblings."""
     rows, metric = score.held_out.splits.test.rows, skill_metric(score.labelled, scores.headline)
     some = np.random.default_rng(scores.seed).permutation(len(rows))[:_MOST_PREDICTIONS]
-    units = (score.clusters.finer or score.clusters).of_prediction[some]
+    units = score.clusters.of_prediction[some]
     labelled, found = score.labelled.take(some), []
 
     def half(bands: Bands, side: int) -> Ints:

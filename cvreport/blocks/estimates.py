@@ -27,8 +27,11 @@ def colour_of(scores: Scores, model: str) -> str:
 
 
 def model_order(scores: Scores) -> list[str]:
-    """Best first, then those without a score, and the baseline last."""
-    names = [score.model for score in scores.ranked] + [m.name for m in scores.all_models]
+    """Best first, then those without a score, and the baselines last."""
+    names = [score.model for score in scores.ranked] + [m.name for m in scores.models]
+    names += [m.name for m in (scores.baseline, *scores.other_baselines[::-1])]
+    if scores.table.forecast and scores.table.forecast.season == 1:  # it is `naive` once more
+        names = [name for name in names if scores.of(name).info.guess != "seasonal_naive"]
     return list(dict.fromkeys(names))
 
 
@@ -64,7 +67,7 @@ def line_of(
     hollow: bool = False,
 ) -> Line:
     ends = (estimate.value, estimate.low, estimate.high)
-    return Line(label, *ends, digits(estimate.value), colour, hollow, bold, bool(estimate.caveat))
+    return Line(label, *ends, digits(estimate.value), colour, hollow, bold)
 
 
 def cell_of(estimate: Estimate, digits: Digits, strong: bool = False) -> Cell:
@@ -95,7 +98,7 @@ def footnotes(estimates: Sequence[Estimate]) -> str:
     notes = [f" n/a: {'; '.join(absent)}."] if absent else []
     notes += [f" No interval where {'; or '.join(bare)}."] if bare else []
     if any(each.caveat for each in estimates):
-        notes.append(" † Not a 95% interval: the truth may well be worse.")
+        notes.append(" † Widened on its bad side, for drift or for rare, large errors.")
     return "".join(notes)
 
 

@@ -126,6 +126,14 @@ def audit(
     table: Table, features: Sequence[str], seed: int, accept: Sequence[str]
 ) -> tuple[Table, Audit]:
     """The table, with its duplicates marked where they may matter, and what the checks found."""
+    if table.forecast:  # only the columns that are known in advance meet their own row's target
+        known = tuple(name for name in features if name in table.forecast.known)
+        probe = Probe(table, tuple(features), seed, accept)
+        checked = run_checks([MISSING_CODE], probe, accept)
+        checked += run_checks(
+            [TARGET_LEAK] if known else [], replace(probe, features=known), accept
+        )
+        return table, Audit(tuple(checked), Duplicates(0), accept)
     duplicates = find_duplicates(Probe(table, tuple(features), seed))
     if not is_accepted(DUPLICATE_ROWS.code, (), accept):
         table = replace(table, duplicate_groups=duplicates.duplicate_groups)

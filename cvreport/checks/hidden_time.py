@@ -1,6 +1,7 @@
 """Undeclared dates, and files in time order, where shuffling lets a model train on the future."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from cvreport.checks.finding import (
 from cvreport.checks.probe import MOST_ROWS, Probe, Trial, less_fit
 from cvreport.checks.suspicions import suspected
 from cvreport.data.table import is_date, renumbered
+from cvreport.splits.forward import leak_free_forward
 from cvreport.splits.splits import Splits
 from cvreport.words import code
 
@@ -28,7 +30,6 @@ _SERIAL, _CLEARLY_SERIAL, _WANDERS = 0.12, 0.6, 0.8  # correlations of neighbour
 _SAME_ORDER = 0.95  # as of a date and its year
 _FEWEST_TURNS = 8
 _MOST_PROBES = 3
-_PERIODS = 6
 
 
 def _run(probe: Probe) -> Answer:
@@ -107,9 +108,9 @@ def _trials(probe: Probe, rows: Ints, steps: Ints) -> tuple[Trial, Trial] | None
 def _forward_splits(probe: Probe, name: str | None) -> Splits:
     """Those of `time_series_split`, on rows that are not sorted."""
     rows, steps = _in_order(probe, name, np.arange(len(probe.table)))
-    moments = int(steps[-1]) + 1
-    edges = np.searchsorted(steps, moments - moments // _PERIODS * np.arange(_PERIODS)[::-1])
-    pairs = ((rows[:start], rows[start:stop]) for start, stop in itertools.pairwise(edges))
+    bare = replace(probe.table, frame=probe.table.frame[[]], time=None).take(rows)
+    made = leak_free_forward(ordered := replace(bare, steps=steps)).split(ordered, probe.seed)
+    pairs = ((rows[made.train(at)], rows[made.test[at]]) for at in range(len(made)))
     return Splits.of(len(probe.table), pairs)
 
 

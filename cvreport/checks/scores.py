@@ -9,9 +9,10 @@ import numpy as np
 from cvreport.blocks.digits import Digits
 from cvreport.checks.audit import Audit
 from cvreport.checks.finding import Answer, Check, CouldNotCheck, Finding, accept_line
+from cvreport.checks.rivals import Rival, rival_of
 from cvreport.metrics.catalog import METRICS
 from cvreport.stats.comparisons import difference
-from cvreport.stats.estimates import ModelScores
+from cvreport.stats.estimates import ModelScores, first_and_last
 from cvreport.stats.scores import Scores
 from cvreport.words import code, listing
 
@@ -25,6 +26,17 @@ def _no_skill(audit: Audit, scores: Scores) -> Answer:
     if scores.best is None:
         return _NO_SCORE
     best, skill = scores.best[scores.headline], scores.skills[scores.best.model]
+    rival = rival_of(scores, scores.best.model) if scores.table.forecast else None
+    if skill.is_win and rival and rival.is_unbeaten:
+        remedy = "Use `baseline` instead, or look for columns that are known in advance."
+        return [
+            Finding(
+                "warning",
+                against_rival(scores, scores.best.model, rival),
+                remedy,
+                effect="unskilled",
+            )
+        ]
     if skill.is_win:
         return _worse_by_other_metrics(scores, scores.best)
     if not skill.has_interval and skill.estimate > 0:
@@ -32,7 +44,8 @@ def _no_skill(audit: Audit, scores: Scores) -> Answer:
     digits = Digits.suiting(best)
     how = "is worse than" if skill.clear else "cannot be told apart from"
     seen = (
-        f"The best model, {code(scores.best.model)}, {how} guessing: {scores.headline.label} "
+        f"The best model, {code(scores.best.model)}, {how} {scores.baseline.does}: "
+        f"{scores.headline.label} "
         f"{digits(best.value)} against {digits(scores.guess.value)}."
     )
     if best.periods is not None and scores.guess.periods is not None:
@@ -41,11 +54,24 @@ def _no_skill(audit: Audit, scores: Scores) -> Answer:
     return [Finding("warning", seen, "Do not rely on it yet; " + way_to_skill(scores, audit) + ".")]
 
 
+def against_rival(scores: Scores, model: str, rival: Rival) -> str:
+    digits = Digits.suiting(rival.own).finer
+    how = "is worse than" if rival.lead.clear else "is not clearly better than"
+    return (
+        f"{code(model)} {how} {rival.does}: {scores.headline.label} {digits(rival.own.value)} "
+        f"against {digits(rival.estimate.value)}."
+    )
+
+
 def way_to_skill(scores: Scores, audit: Audit) -> str:
     assert scores.best
     if fault := next((each for each in audit.findings if each.effect == "distorts"), None):
         return f"first settle the {code(fault.code)} finding"
     skill, noun = scores.skills[scores.best.model], scores.best.clusters.noun
+    if scores.table.forecast and skill.estimate <= 0:
+        return f"use {code(scores.baseline.name)} until a model beats it"
+    if scores.table.forecast:
+        return "test it from more origins"
     if skill.estimate <= 0 or scores.share_of_guess_error(skill.high) < _SMALL_LEAD:
         return "look for more telling features"
     return "test it over a longer history" if noun == "period" else f"collect more {noun}s"
@@ -59,7 +85,7 @@ def _worse_by_other_metrics(scores: Scores, best: ModelScores) -> list[Finding]:
         if m.ideal is None and difference(guessing[m], best[m]).is_win
     ]
     seen = (
-        f"{code(best.model)} beats guessing in {scores.headline.label}, but is worse than guessing "
+        f"{code(best.model)} beats {scores.baseline.does} in {scores.headline.label}, but is worse "
         f"in {listing(worse)}."
     )
     return [Finding("info", seen)] if worse else []
@@ -101,8 +127,8 @@ def _heavy_tails(scores: Scores) -> Answer:
         return []
     seen = (
         f"In the {heavy[0].metric.label} of {code(scores.best.model)}, {heavy[0].caveat.because}. "
-        "Rarer, larger errors may not be in this sample at all, so the true "
-        f"{listing(each.metric.label for each in heavy)} may be worse than the interval shows."
+        "Rarer, larger errors may not be in this sample at all, so the interval of "
+        f"{listing(each.metric.label for each in heavy)} was widened."
     )
     is_headline = heavy[0].metric is scores.headline
     remedy = "`--predictions` shows those rows."
@@ -121,13 +147,12 @@ def _drift(scores: Scores) -> Answer:
         return CouldNotCheck(estimate.reason)
     if not estimate.caveat or estimate.caveat.cause != "drift":
         return []
-    periods = estimate.periods
-    assert periods is not None
+    first, last = first_and_last(scores.headline, scores.best.labelled, scores.best.clusters)
     digits = Digits.suiting(estimate)
     seen = (
-        f"The {scores.headline.label} of {code(scores.best.model)} goes from "
-        f"{digits(periods[0])} in the first test period to {digits(periods[-1])} in the last. The "
-        "future may fall outside the interval."
+        f"The {scores.headline.label} of {code(scores.best.model)} goes from {digits(first)} in "
+        f"the first quarter of the tested time to {digits(last)} in the last. Its ranges allow for "
+        "that to go on."
     )
     return [Finding("warning", seen, "Plan for it to go on getting worse, and retrain often.")]
 
@@ -141,7 +166,9 @@ def score_checks(audit: Audit) -> tuple[Check[Scores], ...]:
         )
 
     return (
-        Check("no-skill", "The best model beats guessing", once_trusted(partial(_no_skill, audit))),
+        Check(
+            "no-skill", "The best model beats the baseline", once_trusted(partial(_no_skill, audit))
+        ),
         Check("too-good", "The score is not suspiciously perfect", once_trusted(_too_good)),
         Check("drift", "The score is not getting worse over time", _drift),
         Check("heavy-tails", "No few rows dominate the error", _heavy_tails),

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cvreport.arrays import Array, Floats, Ints, digest
+from cvreport.data.forecast import Forecast, Panel
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -52,6 +53,8 @@ class Table:
     time: str | None = None
     steps: Ints  # each row's rank among the distinct timestamps, or its row number
     ordered: bool = False  # by a time column, or by splits that take file order as time
+    forecast: Forecast | None = None  # then `steps` counts the missing dates too
+    series: Ints | None = None  # of each row, in a forecast
     provenance: Provenance
 
     def __len__(self) -> int:
@@ -70,7 +73,7 @@ class Table:
         """By column."""
         single = {self.target: "target", self.time: "time", self.weight: "weight"}
         named = {name: role for name, role in single.items() if name is not None}
-        return named | dict.fromkeys(self.group_columns, "group")
+        return named | dict.fromkeys(self.group_columns, "series" if self.forecast else "group")
 
     @property
     def order(self) -> str:
@@ -90,13 +93,27 @@ class Table:
             for name, column in self.frame.items()
         }
 
+    @cached_property
+    def panel(self) -> Panel:
+        assert self.series is not None
+        return Panel(self.series, self.steps)
+
+    @property
+    def live_series(self) -> int:
+        """How many have a value at the last step."""
+        return int(np.count_nonzero(self.steps == self.steps[-1]))
+
+    def with_notes(self, *notes: str) -> Table:
+        provenance = replace(self.provenance, notes=(*self.provenance.notes, *notes))
+        return replace(self, provenance=provenance)
+
     def as_declared(self, names: tuple[str, ...]) -> pd.DataFrame:
         return as_declared(self.frame[list(names)], self.provenance.rules)
 
     def take(self, rows: Ints) -> Table:
         """Some rows, to be split again. The provenance stays that of the whole."""
         changed: dict[str, Any] = {}
-        for name in ("y", "weights", "steps", "groups", "duplicate_groups"):
+        for name in ("y", "weights", "steps", "groups", "duplicate_groups", "series"):
             if (values := getattr(self, name)) is not None:
                 changed[name] = (
                     values[rows] if name in ("y", "weights") else renumbered(values[rows])

@@ -122,6 +122,8 @@ def _scored(design: Evaluation, learner: Learner, job: Job, answer: Answer) -> H
     for index in answer.on_training.keys() & set(np.flatnonzero(job.predict_training).tolist()):
         predicted = with_threshold(answer.on_training[index], learner.threshold, table.positive)
         labelled = LabelledPrediction.of(table, job.splits.train(index), predicted)
+        if table.forecast:
+            labelled = labelled.take(np.flatnonzero(~np.isnan(predicted.value)))
         scores[index] = np.array([metric.pooled(labelled) for metric in design.metrics])
     return replace(answer.held_out, splits=job.splits, train_scores=scores)
 

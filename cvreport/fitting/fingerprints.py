@@ -31,6 +31,11 @@ def learner_digests(runner: FoldRunner) -> list[str | None]:
     given = {id(each.given): each.given for each in runner.learners if each.given}
     given_digests = {key: joblib.hash(each) for key, each in given.items()}
     shared = (table.y, table.weights, table.classes, table.positive, runner.seed)
+    timeline = (
+        (repr(table.forecast), table.series, table.steps, table.target, table.time)
+        if table.forecast
+        else ()
+    )
     surroundings = digest(_own_source(), _environment())
 
     def of(learner: Learner) -> str | None:
@@ -63,7 +68,7 @@ def learner_digests(runner: FoldRunner) -> list[str | None]:
         if metric:
             parts += [metric.name, learner.threshold]
             parts += [*columns.values()] if scorer else []  # it may read any of them
-        return digest(*parts, *shared, surroundings)
+        return digest(*parts, *shared, *timeline, surroundings)
 
     return [of(learner) for learner in runner.learners]
 

@@ -15,6 +15,8 @@ class ModelType:
 
 
 BASELINE = "baseline"
+NAIVE_RULES = ("naive", "seasonal_naive")  # the baselines of a forecast
+FORECAST_RULES = (*NAIVE_RULES, "drift")
 OTHER_COST = 1.0
 
 MODEL_TYPES = {
@@ -48,4 +50,5 @@ MODEL_TYPES = {
     ),
     "mlp": ModelType("neural_network.MLPClassifier", "neural_network.MLPRegressor", 6.0),
     BASELINE: ModelType("dummy.DummyClassifier", "dummy.DummyRegressor", 0.0, "predict_proba"),
+    **{rule: ModelType(None, "dummy.DummyRegressor", 0.0) for rule in FORECAST_RULES},
 }

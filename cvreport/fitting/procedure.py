@@ -1,6 +1,8 @@
 """All that is done with a fold's training rows: tuning, calibrating, and the fit itself."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from cvreport.fitting.failures import FitError
 from cvreport.fitting.learner import FeatureSource
 from cvreport.fitting.training import Fitted, fit
 from cvreport.fitting.tuning import choose
-from cvreport.metrics.metric import Metric
+from cvreport.metrics.metric import Metric, Prediction
 from cvreport.splits.inner import inner_splits
 from cvreport.splits.resampling import Nesting
 
@@ -38,8 +40,17 @@ def train(
     if not (splits := inner_splits(table, rows, nesting, learner.tune_folds, seed)):
         verb = "tune" if learner.settings else "calibrate"
         raise FitError(f"a training fold has too few groups or times to {verb} within")
+
+    def trial(index: int) -> Callable[[int], Prediction]:
+        some = splits.train(index)
+        encoder = source.encoder(some)
+        known, held_out = source.rows(some, encoder), source.rows(splits.test[index], encoder)
+        return lambda at: fit(learner, at, encoder, _copied(known), table, some, threads).predict(
+            _copied(held_out)
+        )
+
     if learner.settings and metric:
-        chosen, inner_score = choose(source, table, splits, metric, threads)
+        chosen, inner_score = choose(learner, table, splits, metric, trial)
     if not learner.calibrate:
         return fit_on(rows), chosen, inner_score
     pieces = []
@@ -49,3 +60,8 @@ def train(
         pieces.append((np.array([index]), HeldOut.of(splits.take([index]), predicted)))
     calibrator = fit_calibrator(learner.calibrate, HeldOut.joined(splits, pieces).labelled(table))
     return replace(fit_on(rows), calibrator=calibrator), chosen, inner_score
+
+
+def _copied(features: Any) -> Any:
+    """An estimator may change its input in place."""
+    return features.copy() if hasattr(features, "copy") else features

@@ -15,6 +15,9 @@ from cvreport.arrays import Ints, Mask, seeded
 from cvreport.data.table import Table
 from cvreport.evaluation import Failure, HeldOut, Shuffles
 from cvreport.fitting.failures import failure_of, failure_of_warning
+from cvreport.fitting.forecasting import backtest
+from cvreport.fitting.forecasting.forecaster import Forecaster
+from cvreport.fitting.forecasting.history import History
 from cvreport.fitting.learner import FeatureSource, Learner
 from cvreport.fitting.procedure import train
 from cvreport.fitting.shortcuts.shortcut import Shortcut, agrees
@@ -76,22 +79,44 @@ class FoldRunner:
         with seeded(self.seed):
             return train(source, self.table, rows, nesting, metric, self.seed, self.threads)
 
+    def train_forecaster(
+        self, learner: int, history: History, reach: int
+    ) -> tuple[Forecaster, int, float]:
+        with seeded(self.seed):
+            return backtest.train_forecaster(
+                self.learners[learner], history, reach, self.tuning_metric, self.threads
+            )
+
     def _refit(self, job: Job, index: int) -> Answer:
-        split, source, on_training = job.splits.take([index]), self.source(job.learner), {}
-        known = split.train(0)
+        work = self._forecast if self.table.forecast else self._predict
+        split = job.splits.take([index])
         with warnings.catch_warnings(record=True, action="always") as caught:
             try:
-                fitted, chosen, inner = self.train(job.learner, known, job.nesting)
-                with seeded(self.seed):
-                    done = HeldOut.of(
-                        split, fitted.predict(source.rows(split.test[0], fitted.encoder))
-                    )
-                    if job.predict_training[index]:
-                        on_training[0] = fitted.predict(source.rows(known, fitted.encoder))
+                answer = work(job, split, job.predict_training[index])
             except (Exception, SystemExit) as error:
                 return Answer(HeldOut.of(split, failure_of(error)))
+        answer.held_out.warnings.update(dict.fromkeys(map(failure_of_warning, caught or ()), 1))
+        return answer
+
+    def _forecast(self, job: Job, split: Splits, with_training: bool) -> Answer:
+        history = backtest.history_of(self.table, known := split.train(0))
+        fitted, chosen, inner = self.train_forecaster(
+            job.learner, history, backtest.reach_of(self.table, split)
+        )
+        with seeded(self.seed):
+            done = HeldOut.of(split, backtest.on_test(fitted, history, split))
+            on_training = {0: backtest.on_training(fitted, history, known)} if with_training else {}
         done.chosen[0], done.inner_scores[0] = chosen, inner
-        done.warnings.update(dict.fromkeys(map(failure_of_warning, caught or ()), 1))
+        return Answer(done, on_training)
+
+    def _predict(self, job: Job, split: Splits, with_training: bool) -> Answer:
+        source, known, on_training = self.source(job.learner), split.train(0), {}
+        fitted, chosen, inner = self.train(job.learner, known, job.nesting)
+        with seeded(self.seed):
+            done = HeldOut.of(split, fitted.predict(source.rows(split.test[0], fitted.encoder)))
+            if with_training:
+                on_training[0] = fitted.predict(source.rows(known, fitted.encoder))
+        done.chosen[0], done.inner_scores[0] = chosen, inner
         if job.shuffles:
             # A model may refuse rows that cannot occur. That costs it only its importances.
             with suppress(Exception, SystemExit), warnings.catch_warnings(action="ignore"):

@@ -52,6 +52,14 @@ def _error(
     return Metric(name, label, "regression", formula, "loss", row_loss=loss, **details)
 
 
+def _scaled(name: str, power: int, gloss: str = "") -> Metric:
+    loss = partial(sums.scaled_error, power)
+    undefined = "the training values do not change from season to season, or span less than one"
+    formula = sums.MeanOfKnown(loss, root=power == 2)
+    details: dict[str, Any] = {"row_loss": loss, "undefined_when": undefined, "gloss": gloss}
+    return Metric(name, name.upper(), "regression", formula, "loss", "scale", **details)
+
+
 def _share(name: str, label: str, formula: Formula, **details: Any) -> Metric:
     return Metric(name, label, "classification", formula, "share", **details)
 
@@ -208,11 +216,15 @@ METRICS = {
             row_loss=sums.relative_error,
             gloss="it misses {target} by {share} on average",
         ),
+        _scaled("mase", 1, "its error is {share} of the usual change in {target} over one season"),
+        _scaled("rmsse", 2),
     )
 }
 
 
 def default_metrics(table: Table) -> list[str]:
+    if table.forecast:
+        return ["mae", "rmse", "mase", "rmsse"]
     if not table.classes:
         return ["mae", "rmse", "r2"]
     if table.positive is None:

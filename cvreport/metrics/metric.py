@@ -20,6 +20,8 @@ class Prediction:
     value: Array  # the predicted number or class
     proba: Floats | None = None
     decision: Floats | None = None  # for two classes, one score that rises with the second
+    # In a forecast, the mean absolute and squared change over one season, up to its origin.
+    scale: Floats | None = None
 
     @staticmethod
     def joined(parts: Sequence[Prediction]) -> Prediction:
@@ -27,11 +29,7 @@ class Prediction:
         return Prediction(**{n: np.concatenate([getattr(p, n) for p in parts]) for n in given})
 
     def take(self, rows: Ints | slice) -> Prediction:
-        return Prediction(
-            self.value[rows],
-            None if self.proba is None else self.proba[rows],
-            None if self.decision is None else self.decision[rows],
-        )
+        return Prediction(**{n: each[rows] for n, each in vars(self).items() if each is not None})
 
 
 def with_threshold(
@@ -98,7 +96,7 @@ class Metric:
     formula: Formula
     # The range decides the direction and the shape of the interval.
     scale: Literal["share", "correlation", "r2", "loss", "unbounded"]
-    needs: Literal["value", "proba", "ranking"] = "value"
+    needs: Literal["value", "proba", "ranking", "scale"] = "value"
     undefined_when: str = "the test rows carry no weight"
     # How many rows really bear on the score; no interval is narrower than they allow.
     effective_n: Callable[[LabelledPrediction], float] = len
@@ -120,6 +118,8 @@ class Metric:
     def obstacle(self, predicted: Prediction) -> str:
         if self.needs == "proba" and predicted.proba is None:
             return "the model gives no probabilities"
+        if self.needs == "scale" and predicted.scale is None:
+            return "the predictions are no forecasts"
         if self.needs == "ranking" and predicted.proba is None and predicted.decision is None:
             return "the model gives neither probabilities nor decision scores"
         return ""
@@ -127,7 +127,9 @@ class Metric:
     def why_undefined(self, labelled: LabelledPrediction) -> str:
         predicted = labelled.predicted
         if not labelled.classes and (low := np.count_nonzero(predicted.value <= 0)):
-            raised = replace(labelled, predicted=Prediction(np.maximum(predicted.value, 1e-9)))
+            raised = replace(
+                labelled, predicted=replace(predicted, value=np.maximum(predicted.value, 1e-9))
+            )
             if not np.isnan(self.pooled(raised)):
                 return f"it has no value for a prediction below 0, and the model makes {low:,}"
         if labelled.classes and predicted.proba is None:

@@ -35,6 +35,15 @@ class Mean:
         return self._finish(multiples @ self._sums(labelled, parts, multiples.shape[1]))
 
 
+class MeanOfKnown(Mean):
+    """Over the rows whose loss is defined."""
+
+    def _sums(self, labelled: LabelledPrediction, parts: Ints, count: int) -> Floats:
+        loss = self.loss(labelled)
+        weights = labelled.weights * ~np.isnan(loss)
+        return _by_part((weights * np.nan_to_num(loss), weights), parts, count)
+
+
 class ExplainedShare:
     """R²."""
 
@@ -156,6 +165,12 @@ def squared_log_error(labelled: LabelledPrediction) -> Floats:
     """A prediction below 0 counts as 0, since it has no logarithm."""
     truth = np.where(labelled.truth < 0, np.nan, labelled.truth)
     error: Floats = (np.log1p(np.maximum(labelled.predicted.value, 0)) - np.log1p(truth)) ** 2
+    return error
+
+
+def scaled_error(power: int, labelled: LabelledPrediction) -> Floats:
+    assert labelled.predicted.scale is not None
+    error: Floats = absolute_error(labelled) ** power / labelled.predicted.scale[:, power - 1]
     return error
 
 

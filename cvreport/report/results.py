@@ -55,7 +55,7 @@ def _verdict(assessment: Assessment) -> dict[str, Any]:
     scores, verdict = assessment.scores, assessment.verdict
     nothing = Estimate(scores.headline, np.zeros(0), np.zeros(0), reason=verdict.reason)
     estimate = verdict.estimate or nothing
-    low, high = (None, None) if estimate.caveat else verdict.on_new_rows
+    low, high = verdict.on_new_rows
     return {
         **_interval(estimate, estimate.reason),
         "quotable": verdict.quotable,
@@ -76,7 +76,7 @@ def _interval(estimate: Estimate, *reasons: str) -> dict[str, Any]:
         "estimate": estimate.value,
         "low": estimate.low,
         "high": estimate.high,
-        "caveat": estimate.caveat and f"the interval may not hold: {estimate.caveat.because}",
+        "caveat": estimate.caveat and f"the interval was widened: {estimate.caveat.because}",
         "reason": "; ".join(filter(None, reasons)) or None,
     }
 

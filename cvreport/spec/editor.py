@@ -57,7 +57,7 @@ _SIZE = _any_of(
     {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1},
     _text(r"(?=.*[1-9])(?:\d{0,2}(?:\.\d*)? ?%|0?\.\d+|\d[\d_]*|[\d.]+[eE][-+]?\d+)"),
 )
-_UNIT = _any_case("(?:s|sec|second|min|minute|h|hour|d|day|w|week)s?")
+_UNIT = _any_case("(?:s|sec|second|min|minute|h|hour|d|day|w|week|mo|month|q|quarter|y|yr|year)s?")
 _SPAN = _any_of(_SIZE, _text(rf"[1-9]\d{{0,5}} ?{_UNIT}"))
 _GAP = _any_of(_SPAN, {"const": 0}, _text(r"0(?:\.0| ?[a-z]+)?"))
 _BY_PARSER = {

@@ -23,7 +23,7 @@ from cvreport.evaluation import Setting
 from cvreport.fitting import libraries, parameters
 from cvreport.fitting.learner import GivenData, Learner
 from cvreport.fitting.preprocessing import encoded_width
-from cvreport.fitting.presets import BASELINE, MODEL_TYPES
+from cvreport.fitting.presets import BASELINE, FORECAST_RULES, MODEL_TYPES
 from cvreport.fitting.shortcuts.shortcut import understands
 from cvreport.imports import Role, is_installed, load_class
 from cvreport.metrics.catalog import find_metric
@@ -33,6 +33,7 @@ from cvreport.spec.outside import read_predictions
 from cvreport.spec.text import parameters_text, plain, setting_text
 from cvreport.words import code, suggestion
 
+_LAGS_AND_CALENDAR = 35  # roughly
 _STEP_ROLES: tuple[Role, ...] = ("a transformer", "a sampler")
 
 
@@ -115,12 +116,15 @@ def make_learner(
     if own is not None and "preprocess" not in options.model_fields_set:
         preprocess = not (options.file or given) and all(map(libraries.predicts, readers))
     given = None if own is None or preprocess or features else given
+    if table.forecast and features is None:  # every model gets the lags of these
+        features = table.features
     if features is None:
         usual = table.features or ((table.time,) if table.time else ())
         features = usual if preprocess else _raw_features(readers, table, given)
     if type(own).__module__ == "cvreport" and not given:  # a saved model knows its own labels
         given = GivenData(table.as_declared(features), np.arange(len(table)), features)
     width = encoded_width(table.frame, features) if preprocess else len(features)
+    width += _LAGS_AND_CALENDAR if table.forecast else 0
     _check_fit_for_table(options, first[-1], table, width)
     grid, chains = _grid(options, seed), []
     for setting in grid:
@@ -136,8 +140,13 @@ def make_learner(
     is_plain = (
         preprocess
         and options.scale
+        and not table.forecast
         and not (steps or options.tune or options.calibrate or options.log_target)
     )
+    guess = options.type if options.type in FORECAST_RULES else ""
+    if options.type == BASELINE and (options.is_baseline or not table.forecast):
+        guess = first[-1].strategy
+    is_direct = table.forecast and table.forecast.method == "direct" and not guess
     return Learner(
         name=options.name,
         features=features,
@@ -150,7 +159,9 @@ def make_learner(
         weighted=weights is not None,
         first_steps=tuple(type(each).__name__ for each in readers if not libraries.predicts(each)),
         parameters="" if is_spelt_out else parameters_text(first[-1]),
-        guess=first[-1].strategy if options.type == BASELINE else "",
+        guess=guess,
+        does=_what_it_does(guess, table),
+        fits_each=table.forecast.horizon if is_direct and table.forecast else 1,
         given_as_object=options.estimator is not None,
         frozen=any(type(part).__name__ == "FrozenEstimator" for part in parts),
         chains=tuple(chains),
@@ -163,6 +174,14 @@ def make_learner(
         cache_tag=options.cache_tag,
         given=given,
     )
+
+
+def _what_it_does(guess: str, table: Table) -> str:
+    if not table.forecast or guess not in FORECAST_RULES:
+        return "guessing"
+    if guess == "seasonal_naive" and (season := table.forecast.season) > 1:
+        return f"repeating the last {table.forecast.frequency.words(season)}"
+    return "repeating the last value"
 
 
 def _grid(options: ModelOptions, seed: int) -> list[dict[str, Any]]:
@@ -210,13 +229,16 @@ def _chain(
 def _listed_features(
     options: ModelOptions, table: Table, problems: Problems
 ) -> tuple[str, ...] | None:
-    if options.type == BASELINE or options.features is None:
-        return () if options.type == BASELINE else None
+    if options.type in (BASELINE, *FORECAST_RULES):
+        return ()
+    if options.features is None:
+        return None
     found, columns = [], list(table.frame)
     for position, name in enumerate(options.features):
         with problems.gather("features", position):
             found.append(name if name in table.frame else existing_column(name, columns))
-            refuse_role_as_feature(found[-1], table.roles)
+            if found[-1] not in table.features:  # a forecast may know its series
+                refuse_role_as_feature(found[-1], table.roles)
             refuse_reserved(found[-1], table.provenance.reserved)
     return tuple(dict.fromkeys(found))
 

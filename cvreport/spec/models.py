@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_validator
 
 from cvreport import limits
-from cvreport.fitting.presets import BASELINE, MODEL_TYPES
+from cvreport.fitting.presets import BASELINE, FORECAST_RULES, MODEL_TYPES, NAIVE_RULES
 from cvreport.options import Many, Options, Params, Text, keyword, typed
 from cvreport.words import code, names, suggestion
 
@@ -112,7 +112,7 @@ class ModelOptions(Options):
     @property
     def is_baseline(self) -> bool:
         """With any setting, the type `baseline` is a model like the others."""
-        return self.type == BASELINE and not (
+        return self.type in (BASELINE, *NAIVE_RULES) and not (
             self.params
             or self.tune
             or self.steps
@@ -143,6 +143,8 @@ class ModelOptions(Options):
                 if sources
                 else "`type` is missing. Add it."
             )
+        if self.type in FORECAST_RULES and (unused := self.model_fields_set - {"type", "name"}):
+            raise ValueError(f"{code(self.type)} has no settings. Remove {names(sorted(unused))}.")
         unused = self.model_fields_set - {"predictions", "name", "threshold"}
         if self.predictions and unused:
             raise ValueError(f"`predictions` are not fitted here. Remove {names(sorted(unused))}.")

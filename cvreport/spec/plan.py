@@ -13,15 +13,17 @@ from cvreport.checks.audit import Audit, audit
 from cvreport.data.reading.reader import read_sheet
 from cvreport.data.roles import assign_roles
 from cvreport.data.table import Table, is_date, is_text
-from cvreport.errors import Problems, refusal
+from cvreport.data.timeline import with_default_lags, with_timeline
+from cvreport.errors import Problems, Refused, refusal
 from cvreport.evaluation import Evaluation
 from cvreport.fitting.learner import GivenData, Learner
-from cvreport.fitting.presets import BASELINE
+from cvreport.fitting.presets import BASELINE, NAIVE_RULES
 from cvreport.imports import load_scorer, modules_beside
 from cvreport.metrics.catalog import METRICS, default_metrics, find_metric
 from cvreport.metrics.metric import Metric
 from cvreport.metrics.scorers import own_scorer
 from cvreport.spec.estimators import own_estimator
+from cvreport.spec.forecasting import check_backtest, dataset_of, shortest_history
 from cvreport.spec.learners import make_learner, outside_learner, scores_as_usual, task_hint
 from cvreport.spec.loader import Source
 from cvreport.spec.models import ModelOptions
@@ -30,6 +32,7 @@ from cvreport.spec.sizes import limited_splits
 from cvreport.splits.checks import runs_forward
 from cvreport.splits.given import OwnSplitter
 from cvreport.splits.resampling import resampling_of, with_leak_free
+from cvreport.splits.splits import Splits
 from cvreport.splits.strategy import Strategy, unused_name
 from cvreport.splits.suited import Suited
 from cvreport.verdict.assessment import FINDING_CODES
@@ -62,7 +65,7 @@ def planned(source: Source, data: Any = None, arrays: Arrays | None = None) -> I
 
 def _plan(source: Source, data: Any, arrays: Arrays | None) -> Plan:
     spec, problems = source.spec, Problems()
-    models, objects = _with_baseline(spec.models), []
+    models, objects = _with_baselines(spec.models, bool(spec.forecast)), []
     for position, model in enumerate(models):
         with problems.gather("models", position):
             objects.append(None if model.predictions else own_estimator(model, source.folder))
@@ -72,6 +75,7 @@ def _plan(source: Source, data: Any, arrays: Arrays | None) -> Plan:
             problems.add(f"unknown finding {code(name)}. {hint}", "accept", position)
     if len(objects) < len(models):
         problems.raise_any()
+    arrays = None if spec.forecast else arrays  # its models get lags, and not the caller's `X`
     table = _table(source, data, arrays, models, objects)
     given = (
         GivenData(arrays.features, table.provenance.lines - 1, arrays.titles) if arrays else None
@@ -83,6 +87,7 @@ def _plan(source: Source, data: Any, arrays: Arrays | None) -> Plan:
     splits = limited_splits(strategies, spec.seed, table, learners, metrics, problems)
     problems.raise_any()
 
+    table = _with_lags(table, splits, any(not each.guess for each in learners))
     pairs = list(zip(strategies, splits, strict=True))
     takes_order = (
         strategy.forward
@@ -93,11 +98,14 @@ def _plan(source: Source, data: Any, arrays: Arrays | None) -> Plan:
     features = list(dict.fromkeys(name for learner in learners for name in learner.features))
     table, checked = audit(table, features, spec.seed, spec.accept)
     listed = [resampling_of(*pair, table) for pair in pairs]
+    *infos, baseline = (learner.info for learner in learners)
+    others = len(NAIVE_RULES) if table.forecast else 0
     design = Evaluation(
         table=table,
         metrics=metrics,
-        models=tuple(learner.info for learner in learners[:-1]),
-        baseline=learners[-1].info,
+        models=tuple(infos[: len(infos) - others]),
+        baseline=baseline,
+        other_baselines=tuple(infos[len(infos) - others :]),
         resamplings=tuple(with_leak_free(listed, table, spec.seed)),
         seed=spec.seed,
         options=spec.analysis_options,
@@ -107,32 +115,50 @@ def _plan(source: Source, data: Any, arrays: Arrays | None) -> Plan:
     return Plan(source, design, learners, checked.with_splits(design))
 
 
-def _with_baseline(listed: Sequence[ModelOptions]) -> list[ModelOptions]:
+def _with_baselines(listed: Sequence[ModelOptions], is_forecast: bool) -> list[ModelOptions]:
     spare = unused_name(BASELINE, [model.name for model in listed])
     models = [
         m.model_copy(update={"name": spare}) if m.name == BASELINE and not m.is_baseline else m
         for m in listed
     ]
-    if any(model.is_baseline for model in models):
-        return models
-    return [*models, ModelOptions(type=BASELINE, name=BASELINE)]
+    for kind in (BASELINE, *(NAIVE_RULES if is_forecast else ())):
+        if not any(model.is_baseline and model.type == kind for model in models):
+            models.append(ModelOptions(type=kind, name=unused_name(kind, [m.name for m in models])))
+    return models
+
+
+def _with_lags(table: Table, splits: Sequence[Splits], learns: bool) -> Table:
+    if not table.forecast:
+        return table
+    table = with_default_lags(table, min(shortest_history(table, each) for each in splits))
+    problems = Problems()
+    for position, each in enumerate(splits if learns else ()):
+        with problems.gather("strategies", position):
+            check_backtest(table, each)
+    problems.raise_any()
+    return table
 
 
 def _table(
     source: Source, data: Any, arrays: Arrays | None, models: list[ModelOptions], objects: list[Any]
 ) -> Table:
-    spec, reading = source.spec, source.spec.dataset
+    spec = source.spec
+    reading = dataset = dataset_of(spec)
     if arrays and all(m.estimator is not None or m.is_baseline or m.predictions for m in models):
         reading = reading.model_copy(update={"features": []})  # no cell can stop a caller's model
     used = [*spec.reserved_columns, *(name for model in models for name in model.features or ())]
     used += spec.analysis_options["segments"]
-    sheet = read_sheet(reading, source.folder, data, used)
+    used += spec.forecast.known if spec.forecast else []
     known = [
         n for n in (*spec.metrics, *spec.gates.metrics) if "." not in n and n not in source.scorers
     ]
-    table = assign_roles(
-        sheet, spec.dataset, task_hint(models, objects, known), spec.reserved_columns
-    )
+    with _groups_as_series(bool(spec.forecast and spec.forecast.series)):
+        sheet = read_sheet(reading, source.folder, data, used)
+        table = assign_roles(
+            sheet, dataset, task_hint(models, objects, known), spec.reserved_columns
+        )
+    if spec.forecast:
+        return with_timeline(table, spec.forecast)
     if not (arrays and table.classes):
         return table
     target = arrays.target[table.provenance.lines - 1]
@@ -141,6 +167,20 @@ def _table(
         pair = (repr(str(each)) for each in (labels[table.y[merged[0]]], target[merged[0]]))
         raise refusal(f"`y` has {names(pair)}, which read the same. Merge them, or rename one.")
     return replace(table, labels=labels)
+
+
+@contextmanager
+def _groups_as_series(are_series: bool) -> Iterator[None]:
+    try:
+        yield
+    except Refused as refused:
+        moved = (
+            replace(each, key=("forecast", "series"))
+            if are_series and each.key[:2] == ("dataset", "group")
+            else each
+            for each in refused.problems
+        )
+        raise Refused(*moved) from None
 
 
 def _metrics(
@@ -188,7 +228,7 @@ def _learners(
     metrics: Sequence[Metric],
     problems: Problems,
 ) -> tuple[Learner, ...]:
-    """With the baseline last."""
+    """With the baselines last."""
     learners, headline = [], metrics[0].name if metrics else ""
     for position, (model, own) in enumerate(zip(models, objects, strict=True)):
         with problems.gather("models", position):
@@ -196,14 +236,18 @@ def _learners(
                 learners.append(outside_learner(model, table))
             else:
                 learners.append(make_learner(model, own, given, table, seed, headline))
-    if any(not (each.features or each.guess or each.outside or each.given) for each in learners):
+    lacks = (not (each.features or each.guess or each.outside or each.given) for each in learners)
+    if any(lacks) and not table.forecast:
         problems.add(
             "no column is left to learn from. The target, group and weight are never "
             "features, and IDs only when listed under `features`.",
             "dataset",
         )
-    baseline = next(model.name for model in models if model.is_baseline)
-    return tuple(sorted(learners, key=lambda learner: learner.name == baseline))
+    kinds = {model.type: model.name for model in models[::-1] if model.is_baseline}
+    last = [kinds[kind] for kind in (BASELINE, *NAIVE_RULES[::-1]) if kind in kinds]
+    return tuple(
+        sorted(learners, key=lambda each: last.index(each.name) if each.name in last else -1)
+    )
 
 
 def _resolved(strategy: Strategy, table: Table, listed: Sequence[Strategy]) -> Strategy:
@@ -224,9 +268,7 @@ def _with_date_note(table: Table, learners: Sequence[Learner]) -> Table:
         "Each date among the features became numbers (days since 1970, month, weekday and hour): "
         f"{names(dates)}."
     )
-    return replace(
-        table, provenance=replace(table.provenance, notes=(*table.provenance.notes, note))
-    )
+    return table.with_notes(note)
 
 
 def _check_outside(design: Evaluation, learners: Sequence[Learner], order: list[str]) -> None:

@@ -17,9 +17,11 @@ from pydantic import (
 
 from cvreport import limits
 from cvreport.analyses.catalog import ANALYSES
+from cvreport.data.forecast import ForecastOptions
 from cvreport.data.options import DatasetOptions
 from cvreport.metrics.catalog import known_metric
 from cvreport.options import Many, Options, Text, keyword, one_or_many, problems_at
+from cvreport.spec.forecasting import misfits
 from cvreport.spec.models import ModelOptions, short_form
 from cvreport.splits.catalog import STRATEGIES
 from cvreport.splits.given import OwnSplitter, Predefined
@@ -90,12 +92,15 @@ class _CoreSpec(Options):
     """Handed unchanged to the splitters, and to models that set none."""
     dataset: DatasetOptions
     """The table, and the roles of its columns."""
+    forecast: ForecastOptions | None = None
+    """Forecast the target some steps ahead, from its own past."""
     models: Annotated[Many[Model], Field(min_length=1, max_length=200), AfterValidator(_with_names)]
     """The models to compare. The baseline is always added."""
     strategies: Annotated[
         Many[AnyStrategy], Field(min_length=1, max_length=50), AfterValidator(_with_names)
     ]
-    """The ways of splitting the rows. Not needed where every model is given as `predictions`."""
+    """The ways of splitting the rows. Not needed for a `forecast`, or where every model is given as
+    `predictions`."""
     metrics: Many[MetricName] = []
     """The first is the headline. scikit-learn's scorer names work too, and a scorer of your own
     by import path."""
@@ -108,13 +113,13 @@ class _CoreSpec(Options):
 
     @model_validator(mode="before")
     @classmethod
-    def _predictions_need_no_strategy(cls, given: Any) -> Any:
-        models = one_or_many(given.get("models")) if isinstance(given, dict) else None
-        if isinstance(models, list) and all(
-            isinstance(m, dict) and "predictions" in m for m in models
+    def _with_a_suited_strategy(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or not isinstance(
+            models := one_or_many(given.get("models")), list
         ):
-            return {"strategies": [Suited()]} | given
-        return given
+            return given
+        is_outside = all(isinstance(m, dict) and "predictions" in m for m in models)
+        return {"strategies": [Suited()]} | given if is_outside or given.get("forecast") else given
 
     @property
     def reserved_columns(self) -> dict[str, str]:
@@ -143,4 +148,10 @@ class Spec(_AnalysisOptions, _CoreSpec):
         if self.gates.every_segment and not self.analysis_options["segments"]:
             message = "this needs segments. List their columns under `segments`."
             raise problems_at({("gates", "every_segment"): message})
+        return self
+
+    @model_validator(mode="after")
+    def _suits_its_forecast(self) -> "Spec":
+        if problems := misfits(self):
+            raise problems_at(problems)
         return self

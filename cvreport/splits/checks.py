@@ -14,6 +14,8 @@ from cvreport.splits.strategy import Strategy
 def valid_splits(strategy: Strategy, table: Table, seed: int) -> Splits:
     with warnings.catch_warnings(action="ignore"):  # rare classes are a finding of their own
         splits = strategy.split(table, seed)
+    if not len(splits):
+        raise refusal("no series has a value both before and after an origin. Check `series`.")
     for side, sizes in (("test", splits.test.sizes), ("training", splits.train_sizes)):
         if not sizes.all():
             raise refusal(

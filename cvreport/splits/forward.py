@@ -11,11 +11,13 @@ from cvreport.data.table import Table
 from cvreport.errors import refusal
 from cvreport.splits.clock import Clock, Gap, Span
 from cvreport.splits.folds import declared_groups
+from cvreport.splits.origins import from_origins
 from cvreport.splits.splits import RowSets, Splits, ranges
 from cvreport.splits.strategy import Strategy, checked_size
 from cvreport.words import code, count
 
 _ENOUGH_NEWCOMERS = 0.1  # of the test rows
+_ORIGINS = 20
 
 
 class Forward(Strategy):
@@ -26,32 +28,40 @@ class Forward(Strategy):
 
     forward = True
 
+    def clock(self, table: Table) -> Clock:
+        return Clock(
+            table, *(getattr(self, key, None) for key in ("gap", "test_size", "window", "step"))
+        )
+
     def periods(self, clock: Clock) -> tuple[Ints, Ints, Ints, Ints]:
         """The moments at which each split's training and test periods start and stop."""
         raise NotImplementedError
 
     def split(self, table: Table, seed: int) -> Splits:
-        clock = Clock(table)
-        bounds = np.column_stack([clock.rows_before(moments) for moments in self.periods(clock)])
+        clock = self.clock(table)
+        moments = np.column_stack(self.periods(clock))
+        bounds = clock.rows_before(moments)
         # Weekends and other pauses leave some periods without rows.
         bounds = bounds[(bounds[:, 0] < bounds[:, 1]) & (bounds[:, 2] < bounds[:, 3])]
         if not len(bounds):
             raise refusal(
                 f"{count(clock.steps, 'time step')} leave no room for these periods. Shorten them."
             )
+        if table.forecast:
+            return from_origins(table, clock.steps_before(moments))
         sizes = bounds[:, 3] - bounds[:, 2]
         tests = RowSets(ranges(bounds[:, 2], bounds[:, 3]), sizes)
         splits = Splits(len(table), tests, windows=bounds[:, :2])
         return _on_new_groups(splits, declared_groups(table), seed) if self.new_groups else splits
 
     def stored_rows(self, table: Table) -> float:
-        clock = Clock(table)
+        clock = self.clock(table)
         starts, stops = (clock.rows_before(moments) for moments in self.periods(clock)[2:])
         each = len(table) if self.new_groups else (stops - starts).sum() / max(1, len(starts))
         return checked_size(len(starts), each, "Make fewer splits.")
 
     def _ending(self, table: Table) -> str:
-        gap = f", after a gap of {Clock(table).words(self.gap)}" if self.gap else ""
+        gap = f", after a gap of {self.clock(table).words(self.gap)}" if self.gap else ""
         order = f"Time is {code(table.time)}." if table.time else "File order is taken as time."
         return f"{gap}. {order}"
 
@@ -63,10 +73,11 @@ class TimeSeriesSplit(Forward):
     splits: int = Field(default=5, ge=1, le=2_000_000)
     """How many test periods. The last one ends with the table."""
     test_size: Span | None = None
-    """Each test period: a count of timestamps, a share or a duration. By default an equal part."""
+    """Each test period: a count of timestamps, a share or a duration. By default an equal part, or
+    a forecast's horizon."""
 
     def period(self, clock: Clock) -> Span:
-        return self.test_size or max(1, clock.steps // (self.splits + 1))
+        return self.test_size or clock.horizon or max(1, clock.steps // (self.splits + 1))
 
     def periods(self, clock: Clock) -> tuple[Ints, Ints, Ints, Ints]:
         edges = clock.move(clock.end, self.period(clock), np.arange(-self.splits, 1))
@@ -83,9 +94,9 @@ class TimeSeriesSplit(Forward):
         return count(self.splits, "forward split") + " in time" + " on new groups" * self.new_groups
 
     def sentence(self, table: Table) -> str:
-        clock = Clock(table)
+        clock = self.clock(table)
         return (
-            f"Each period of {clock.words(self.period(clock))} is tested by a model trained on "
+            f"Each split tests {clock.words(self.period(clock))}, with a model trained on "
             f"all earlier rows{self._ending(table)}"
         )
 
@@ -96,31 +107,36 @@ class BlockedTimeSeries(Forward):
     type: Literal["blocked_time_series"] = "blocked_time_series"
     window: Span
     """The training period: a count of timestamps, a share or a duration."""
-    test_size: Span = 1
-    """The test period."""
+    test_size: Span | None = None
+    """The test period. By default 1, or a forecast's horizon."""
     step: Span | None = None
     """How far the window moves. By default `test_size`; `window + test_size` gives disjoint
     blocks."""
 
+    def period(self, clock: Clock) -> Span:
+        return self.test_size or clock.horizon or 1
+
     def periods(self, clock: Clock) -> tuple[Ints, Ints, Ints, Ints]:
-        step = self.step or self.test_size
+        period = self.period(clock)
+        step = self.step or period
         checked_size(clock.most_moves(step), 1, "Raise `step`.")
         first = clock.move(clock.move(clock.start, self.window), self.gap)
-        starts = clock.move(first, step, np.arange(clock.most_moves(step)))
-        starts = starts[clock.move(starts, self.test_size) <= clock.end]
+        edges = clock.move(first, step, np.arange(clock.most_moves(step) + 1))
+        # A month on from the 30th of January and then another is not two months on.
+        stops = edges[1:] if step == period else clock.move(edges[:-1], period)
+        starts, stops = edges[:-1][stops <= clock.end], stops[stops <= clock.end]
         trained_until = clock.move(starts, self.gap, -1)
-        trained_from = clock.move(trained_until, self.window, -1)
-        return trained_from, trained_until, starts, clock.move(starts, self.test_size)
+        return clock.move(trained_until, self.window, -1), trained_until, starts, stops
 
     def title(self) -> str:
         return "a sliding window in time" + " on new groups" * self.new_groups
 
     def sentence(self, table: Table) -> str:
-        clock = Clock(table)
+        clock = self.clock(table)
         return (
             f"A window of {clock.words(self.window)} moves on by "
-            f"{clock.words(self.step or self.test_size)} at a time, and its model predicts the "
-            f"next {clock.words(self.test_size)}{self._ending(table)}"
+            f"{clock.words(self.step or self.period(clock))} at a time, and its model predicts the "
+            f"next {clock.words(self.period(clock))}{self._ending(table)}"
         )
 
 
@@ -147,3 +163,10 @@ def _on_new_groups(splits: Splits, groups: Ints, seed: int) -> Splits:
 
 def leak_free_forward(table: Table, splits: int = 5) -> TimeSeriesSplit:
     return TimeSeriesSplit(splits=max(1, min(splits, int(table.steps.max()))))
+
+
+def backtest_for(table: Table) -> TimeSeriesSplit:
+    """As many origins as the intervals can use, within the later half of the history."""
+    assert table.forecast
+    room = (int(table.steps[-1]) + 1) // 2 // table.forecast.horizon
+    return TimeSeriesSplit(splits=max(1, min(_ORIGINS, room)))

@@ -12,7 +12,7 @@ from cvreport.errors import Refused, refusal
 from cvreport.splits.checks import keeps_together, runs_forward, steps_between, valid_splits
 from cvreport.splits.clock import Clock
 from cvreport.splits.folds import DuplicateKFold, Folds, SpatialKFold, leak_free_folds
-from cvreport.splits.forward import leak_free_forward
+from cvreport.splits.forward import backtest_for, leak_free_forward
 from cvreport.splits.given import Predefined
 from cvreport.splits.splits import Splits
 from cvreport.splits.strategy import Strategy, unused_name
@@ -164,7 +164,7 @@ def with_leak_free(listed: list[Resampling], table: Table, seed: int) -> list[Re
     """The listed resamplings, and one more for each structure in the data that none respects."""
     needed: list[Strategy] = []
     if table.ordered and not any(each.forward and each.kind != "blocks" for each in listed):
-        needed.append(leak_free_forward(table))
+        needed.append(backtest_for(table) if table.forecast else leak_free_forward(table))
     keeps_all = any(each.whole_groups and "twins" not in each.leaks for each in listed)
     lacks_areas = table.coordinates and all("place" in r.leaks or r.forward for r in listed)
     if lacks_areas or (table.kept_together is not None and not keeps_all):

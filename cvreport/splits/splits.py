@@ -58,6 +58,7 @@ class Splits:
     windows: Ints | None = None  # a start and a stop for each split
     repeats: int = 1  # how many equal runs of splits, each from its own shuffle
     remark: str = ""  # a choice that the strategy made on seeing the data
+    ahead: Ints | None = None  # in a forecast, how many steps each test row lies after its origin
 
     @staticmethod
     def of(table_rows: int, pairs: Iterable[tuple[Ints, Ints]], repeats: int = 1) -> Splits:
@@ -96,6 +97,7 @@ class Splits:
             self.test.take(chosen),
             self.listed.take(chosen) if self.listed else None,
             None if self.windows is None else self.windows[chosen],
+            ahead=None if self.ahead is None else self.ahead[self.test.positions(chosen)],
         )
 
     def arrays(self) -> list[Ints]:
@@ -105,5 +107,5 @@ class Splits:
             self.test.rows,
             self.test.sizes,
             *train,
-            *([] if self.windows is None else [self.windows]),
+            *(each for each in (self.windows, self.ahead) if each is not None),
         ]

@@ -7,7 +7,7 @@ import numpy as np
 from cvreport.arrays import Ints
 from cvreport.data.table import Table
 from cvreport.splits.folds import KFold, StratifiedKFold, leak_free_folds
-from cvreport.splits.forward import leak_free_forward
+from cvreport.splits.forward import backtest_for, leak_free_forward
 from cvreport.splits.given import OwnSplitter
 from cvreport.splits.strategy import Strategy
 
@@ -17,6 +17,8 @@ class Suited(Strategy):
     folds: int | None = None
 
     def chosen(self, table: Table) -> Strategy:
+        if table.forecast:
+            return leak_free_forward(table, self.folds) if self.folds else backtest_for(table)
         if self.folds and table.time:
             return _in_given_order(table, self.folds)
         if self.folds:  # as `cross_validate` reads a count

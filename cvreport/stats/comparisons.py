@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
+from cvreport.arrays import Floats
 from cvreport.metrics.metric import LabelledPrediction, Metric, Prediction, likeliest
 from cvreport.records import Real, Record
 from cvreport.stats.estimates import Estimate, ModelScores, mean_of_known
@@ -62,7 +63,7 @@ def paired(gain: float, first: Jackknife | None, second: Jackknife | None) -> Di
 
     if first is None or second is None:
         return Difference(estimate=gain)
-    jackknife = Jackknife(first.replicates - second.replicates)
+    jackknife = Jackknife(_gaps(first, second), in_time=first.in_time)
     unstable = _UNSTABLE_PAIR * (first.inflation + second.inflation) / 2
     inflation = _FORWARD_PAIR_DEPENDENCE if first.in_time else max(_PAIR_DEPENDENCE, unstable)
     error, df = math.sqrt(inflation * jackknife.variance), len(jackknife.replicates) - 1
@@ -72,6 +73,16 @@ def paired(gain: float, first: Jackknife | None, second: Jackknife | None) -> Di
     p_value = 2 * stdtr(df, -abs(gain) / error) if error else float(gain == 0)
     half_width = t_quantile(df, 1 - _LEVEL / 2) * error
     return Difference.around(gain, half_width, clear=bool(p_value < _LEVEL), p_value=p_value, df=df)
+
+
+def _gaps(first: Jackknife, second: Jackknife) -> Floats:
+    """Two losses rise and fall together over time, so their ratio is steadier than their gap."""
+    losses = np.abs(np.array([first.replicates, second.replicates]) - first.perfect)
+    if not (first.in_time and losses.min() > 0):
+        return first.replicates - second.replicates
+    (a, b), logs = losses.mean(1), np.log(losses[0] / losses[1])
+    gaps: Floats = logs * (a if math.isclose(a, b) else (a - b) / math.log(a / b))
+    return gaps
 
 
 def difference(first: Estimate, second: Estimate) -> Difference:

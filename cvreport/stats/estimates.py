@@ -16,8 +16,8 @@ from cvreport.metrics.metric import LabelledPrediction, Metric
 from cvreport.records import Real, Record
 from cvreport.splits.resampling import Resampling
 from cvreport.splits.splits import Splits
-from cvreport.stats.caveats import IntervalCaveat, caveat_about
-from cvreport.stats.clusters import FEWEST_CLUSTERS, Clusters
+from cvreport.stats.caveats import IntervalCaveat, widened
+from cvreport.stats.clusters import Clusters
 from cvreport.stats.intervals import Jackknife, dependence, interval
 from cvreport.words import count
 
@@ -38,7 +38,7 @@ class Estimate:
     jackknife: Jackknife | None = None
     averaged: bool = False  # over folds, instead of pooled
     reason: str = ""
-    caveat: IntervalCaveat | None = None  # why the interval cannot be trusted to hold
+    caveat: IntervalCaveat | None = None  # why the interval was widened
     periods: Floats | None = None  # the score of each stretch of time that has an interval
 
     @property
@@ -187,35 +187,31 @@ def _with_interval(
     jackknife = jackknife_of(metric, labelled, clusters, is_a_part)
     if isinstance(jackknife, str):
         return replace(found, reason=jackknife)
-    periods = (
-        metric.each(labelled, clusters.of_prediction, clusters.count)
-        if clusters.noun == "period"
-        else None
-    )
-    jackknife = replace(
-        jackknife,
-        inflation=1 if lost_skill is None else dependence(clusters.noun, lost_skill),
-        in_time=periods is not None,
-        latest=math.nan if periods is None else float(periods[-1]),
-    )
+    periods, inflation = None, 1 if lost_skill is None else dependence(clusters.noun, lost_skill)
+    jackknife = replace(jackknife, inflation=inflation)
+    if clusters.in_time:
+        periods = metric.each(labelled, clusters.of_prediction, clusters.count)
+        shift = first_and_last(metric, labelled, clusters)[1] - metric.pooled(labelled)
+        # One model's score on given rows is no promise about later ones.
+        is_ahead = lost_skill is not None and not math.isnan(shift)
+        jackknife = replace(jackknife, shifts=(float(shift),) if is_ahead else ())
+    jackknife, caveat = widened(metric, labelled, jackknife)
     low, high = interval(metric, found.value, jackknife)
-    return replace(
-        found,
-        low=low,
-        high=high,
-        jackknife=jackknife,
-        periods=periods,
-        caveat=caveat_about(metric, labelled, periods),
-    )
+    return replace(found, low=low, high=high, jackknife=jackknife, periods=periods, caveat=caveat)
+
+
+def first_and_last(metric: Metric, labelled: LabelledPrediction, clusters: Clusters) -> Floats:
+    """The score in the first quarter of the periods, and in the last."""
+    return metric.reweighted(labelled, clusters.of_prediction, clusters.first_and_last)
 
 
 def jackknife_of(
     metric: Metric, labelled: LabelledPrediction, clusters: Clusters, is_a_part: bool = False
 ) -> Jackknife | str:
     """The jackknife, or the reason that there can be none. A part may well hold one class."""
-    if clusters.count < FEWEST_CLUSTERS:
+    if clusters.count < clusters.fewest:
         tested = count(clusters.count, clusters.noun)
-        return f"only {tested} tested, and an interval needs {FEWEST_CLUSTERS}"
+        return f"only {tested} tested, and an interval needs {clusters.fewest}"
     repeats = len(labelled) / clusters.distinct_rows
     is_checked = labelled.classes and not is_a_part
     if is_checked and len(labelled) - np.bincount(labelled.truth).max() < 1.5 * repeats:
@@ -227,13 +223,8 @@ def jackknife_of(
     replicates = metric.reweighted(labelled, clusters.of_prediction, clusters.leave_one_out)
     if np.isnan(replicates).any():
         return f"the score rests on a single {clusters.noun}"
-    # Five periods can agree by luck. Shorter ones show the least that they should differ by.
-    finer = clusters.finer and jackknife_of(metric, labelled, clusters.finer, is_a_part)
-    return Jackknife(
-        replicates,
-        float(effective_n),
-        least_variance=finer.variance if isinstance(finer, Jackknife) else 0,
-    )
+    perfect = {"loss": 0, "r2": 1}.get(metric.scale, math.nan)
+    return Jackknife(replicates, float(effective_n), in_time=clusters.in_time, perfect=perfect)
 
 
 def on_new_rows(estimate: Estimate, clusters: Clusters, rows: int) -> tuple[float, float]:

@@ -8,8 +8,10 @@ from cvreport.metrics.metric import Metric
 
 # Folds share training rows, so they vary together in a way that the jackknife cannot see.
 # These factors on its variance were chosen by simulation.
-_DEPENDENCE = {"row": 1.25, "group": 1.6, "area": 2.0, "period": 2.0}
+_DEPENDENCE = {"row": 1.25, "group": 1.6, "area": 2.0, "period": 1.5}
 _MOST_DEPENDENCE = 2.0
+_MOST_CORRELATION = 0.5  # of neighbouring periods; twenty measure it too roughly to trust more
+_LASTING = 4  # periods, over which that correlation has its full effect
 
 
 def t_quantile(df: float, share: float) -> float:
@@ -21,7 +23,17 @@ def t_quantile(df: float, share: float) -> float:
 def dependence(unit: str, lost_skill: float) -> float:
     """Folds depend on each other most when a model's training skill does not carry to new rows."""
     least = _DEPENDENCE[unit]
+    if unit == "period":  # no split trains on another's future
+        return least
     return least + (_MOST_DEPENDENCE - least) * min(max(lost_skill, 0), 1)
+
+
+def persistence(series: Floats) -> float:
+    """The factor on a mean's variance when neighbours are alike, as in an AR(1) process."""
+    centred = series - series.mean()
+    alike = centred[1:] @ centred[:-1] / max(centred @ centred, 1e-300)
+    correlation = min(max(float(alike), 0), _MOST_CORRELATION)
+    return (1 + correlation) / (1 - correlation)
 
 
 @dataclass(frozen=True)
@@ -31,19 +43,25 @@ class Jackknife:
     replicates: Floats
     effective_n: float = math.inf  # the rows that bear on the score
     inflation: float = 1.0
-    least_variance: float = 0.0
-    in_time: bool = False
-    latest: float = math.nan  # the score of the last period, in time-ordered data
+    in_time: bool = False  # the units are periods, in order
+    perfect: float = math.nan  # set where the score is a loss, or 1 minus a loss
+    shifts: tuple[float, ...] = ()  # from the score to others that the future may resemble more
+    stretch: float = 1.0  # of the bad side
+    unseen: float = 0.0  # a loss that the sample may lack altogether
+
+    @property
+    def persistence(self) -> float:
+        return persistence(self.replicates) if self.in_time else 1.0
 
     @property
     def variance(self) -> float:
-        return max(self.least_variance, float((len(self.replicates) - 1) * self.replicates.var()))
+        return self.persistence * float((len(self.replicates) - 1) * self.replicates.var())
 
     @property
     def df(self) -> float:
         """Degrees of freedom: fewer than the units when a few of them carry the variance."""
         clusters, squares = len(self.replicates), (self.replicates - self.replicates.mean()) ** 2
-        if not squares.any():
+        if self.in_time or not squares.any():
             return clusters - 1
         kurtosis = clusters * ((squares / squares.sum()) ** 2).sum()
         return float(min(clusters - 1, max(4, 2 * clusters / max(kurtosis - 1, 1e-9))))
@@ -57,17 +75,23 @@ def interval(
     metric: Metric, value: float, jackknife: Jackknife, luck: float = 0
 ) -> tuple[float, float]:
     """`luck` is the variance of a later test's own draw, as a multiple of the jackknife's."""
-    low, high = _around(metric, value, jackknife, jackknife.inflation + luck)
-    if metric.sign * jackknife.latest < metric.sign * value:  # the future may resemble it most
-        ends = _around(metric, jackknife.latest, jackknife, jackknife.inflation + luck)
-        return min(low, ends[0]), max(high, ends[1])
-    return low, high
+    if luck:  # a test that spans few periods has no room for a long run of like ones
+        spanned = min(1, len(jackknife.replicates) / luck / _LASTING)
+        luck *= spanned + (1 - spanned) / jackknife.persistence
+    inflation = jackknife.inflation + luck
+    ends = [_around(metric, value, shift, jackknife, inflation) for shift in (0, *jackknife.shifts)]
+    far = _around(metric, value, 0, jackknife, jackknife.inflation * jackknife.stretch**2)
+    lows, highs = ([each[side] for each in ends] for side in (0, 1))
+    if metric.sign > 0:
+        return min(*lows, far[0]), max(highs)
+    return min(lows), max(*highs, far[1]) + jackknife.unseen * math.sqrt(1 + luck)
 
 
 def _around(
-    metric: Metric, value: float, jackknife: Jackknife, inflation: float
+    metric: Metric, score: float, shift: float, jackknife: Jackknife, inflation: float
 ) -> tuple[float, float]:
     variance, most_rows = inflation * jackknife.variance, jackknife.effective_n / inflation
+    value = score + shift
     if metric.scale == "share":
         return _wilson(value, variance, most_rows, jackknife.quantile(bounded=True))
     if metric.scale == "correlation":
@@ -77,9 +101,9 @@ def _around(
         return 2 * low - 1, 2 * high - 1
     half_width = jackknife.quantile() * math.sqrt(variance)
     if metric.scale == "loss":
-        return _around_loss(value, half_width)
+        return _around_loss(value, half_width / max(score, 1e-300))
     if metric.scale == "r2":
-        low, high = _around_loss(1 - value, half_width)
+        low, high = _around_loss(1 - value, half_width / max(1 - score, 1e-300))
         return 1 - high, 1 - low
     return value - half_width, value + half_width
 
@@ -99,6 +123,6 @@ def _wilson(
     return max(0.0, min(share, centre - half_width)), min(1.0, max(share, centre + half_width))
 
 
-def _around_loss(loss: float, half_width: float) -> tuple[float, float]:
-    factor = math.exp(min(half_width / loss, 20)) if loss > 0 else 1.0
-    return loss / factor, loss * factor
+def _around_loss(loss: float, relative_half_width: float) -> tuple[float, float]:
+    factor = math.exp(min(relative_half_width, 20))
+    return max(loss, 0) / factor, max(loss, 0) * factor

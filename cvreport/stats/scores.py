@@ -12,7 +12,7 @@ from cvreport.splits.resampling import Resampling
 from cvreport.stats import comparisons
 from cvreport.stats.clusters import clusters_of
 from cvreport.stats.comparisons import Difference
-from cvreport.stats.estimates import Estimate, ModelScores, model_scores
+from cvreport.stats.estimates import Estimate, ModelScores, model_scores, point_estimate
 from cvreport.stats.intervals import Jackknife
 
 
@@ -44,8 +44,12 @@ class Scores(Evaluation):
 
     @property
     def guess(self) -> Estimate:
-        """What guessing scores."""
+        """What the baseline scores."""
         return self.at_chance[self.quoted.name][self.headline]
+
+    @property
+    def baseline_title(self) -> str:
+        return self.baseline.name if self.table.forecast else "guessing"
 
     @property
     def tied_with_best(self) -> list[str]:
@@ -75,7 +79,25 @@ class Scores(Evaluation):
         return gain / max(abs(self.guess.value - perfect), 1e-300)
 
 
+def _with_the_better_baseline(evaluation: Evaluation) -> Evaluation:
+    """Of a forecast's two naive ones, by the first metric. A tie goes to the last value."""
+    if not evaluation.other_baselines:
+        return evaluation
+    metric, (guess, seasonal) = evaluation.metrics[0], evaluation.other_baselines
+    both = [
+        evaluation.held_out[each.name, evaluation.quoted.name]
+        for each in (seasonal, evaluation.baseline)
+    ]
+    theirs, naive = (
+        point_estimate(metric, each.labelled(evaluation.table), each.splits) for each in both
+    )
+    if not metric.sign * theirs > metric.sign * naive:
+        return evaluation
+    return replace(evaluation, baseline=seasonal, other_baselines=(guess, evaluation.baseline))
+
+
 def score(evaluation: Evaluation) -> Scores:
+    evaluation = _with_the_better_baseline(evaluation)
     table, metrics, seed = evaluation.table, evaluation.metrics, evaluation.seed
     measured: dict[tuple[str, str], ModelScores] = {}
     at_chance: dict[str, ModelScores] = {}
@@ -84,7 +106,7 @@ def score(evaluation: Evaluation) -> Scores:
         held_out = evaluation.held_out[evaluation.baseline.name, each.name]
         baseline = model_scores(evaluation.baseline, each, held_out, clusters, table, metrics)
         at_chance[each.name] = chance = _at_chance(baseline, evaluation)
-        for model in evaluation.models:
+        for model in (*evaluation.models, *evaluation.other_baselines):
             key = model.name, each.name
             held_out = evaluation.held_out[key]
             measured[key] = model_scores(model, each, held_out, clusters, table, metrics, chance)

@@ -71,7 +71,10 @@ def split_change(metric: Metric, old: Side, new: Side) -> Split:
     def lost(*signs: int) -> Difference:
         variance = sum(
             side.inflation
-            * Jackknife(signs[at] * replicates[at] + signs[at + 1] * replicates[at + 1]).variance
+            * Jackknife(
+                signs[at] * replicates[at] + signs[at + 1] * replicates[at + 1],
+                in_time=side.clusters.in_time,
+            ).variance
             for side, at in ((old, 0), (new, 2))
         )
         size, half_width = metric.sign * float(np.dot(signs, scores)), quantile * np.sqrt(variance)

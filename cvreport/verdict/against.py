@@ -93,7 +93,8 @@ def compare(earlier: Results, scores: Scores, verdict: Verdict) -> Change:
         return Change((f"{lacking} has no quotable {metric.label} to compare.", *sentences))
     after = scores.best[metric]
     gain = metric.sign * (after.value - before.estimate)
-    if same_splits and old.jackknife and old.metric == metric.name:
+    units = len(after.jackknife.replicates) if after.jackknife else 0
+    if same_splits and old.jackknife and (old.metric, len(old.jackknife)) == (metric.name, units):
         change = paired(gain, after.jackknife, Jackknife(np.array(old.jackknife)))
     else:
         change = _unpaired(gain, before, after)

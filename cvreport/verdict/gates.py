@@ -8,6 +8,7 @@ from pydantic import ValidationInfo, model_validator
 
 from cvreport.analyses.segments import estimate_in, named_parts, rows_left_out
 from cvreport.blocks.digits import Digits
+from cvreport.checks.rivals import Rival, rival_of
 from cvreport.metrics.catalog import known_metric
 from cvreport.options import Options, problems_at
 from cvreport.records import Record
@@ -37,7 +38,8 @@ class Gates(Options, extra="allow"):
     __pydantic_extra__: dict[str, Bound]
 
     beats_baseline: bool = False
-    """The quoted model must be clearly better than the baseline."""
+    """The quoted model must be clearly better than the baseline, and than the last value if it
+    plainly has that."""
     train_test_gap: Bound | None = None
     """Limits how much better the headline metric is on training rows."""
 
@@ -74,7 +76,8 @@ def judge_gates(gates: Gates, scores: Scores, verdict: Verdict) -> list[Gate]:
     labels = {metric.name: metric.label for metric in scores.metrics}
     rules = {name: f"{labels[name]} {_words(bound)}" for name, bound in gates.metrics.items()}
     if gates.beats_baseline:
-        rules["beats_baseline"] = "clearly better than guessing"
+        rival = _unbeaten_rival(scores, verdict)
+        rules["beats_baseline"] = f"clearly better than {(rival or scores.baseline).does}"
     if gates.train_test_gap:
         rules["train_test_gap"] = f"train-test gap {_words(gates.train_test_gap)}"
     if gates.every_segment:
@@ -83,6 +86,11 @@ def judge_gates(gates: Gates, scores: Scores, verdict: Verdict) -> list[Gate]:
         )
     judged = ((name, *_judge(name, gates, scores, verdict)) for name in rules)
     return [Gate(name=n, rule=rules[n], passed=passed, measured=text) for n, passed, text in judged]
+
+
+def _unbeaten_rival(scores: Scores, verdict: Verdict) -> Rival | None:
+    rival = rival_of(scores, verdict.model) if verdict.model else None
+    return rival if rival and rival.is_available and rival.is_unbeaten else None
 
 
 def _judge(name: str, gates: Gates, scores: Scores, verdict: Verdict) -> tuple[bool, str]:
@@ -96,7 +104,8 @@ def _judge(name: str, gates: Gates, scores: Scores, verdict: Verdict) -> tuple[b
         return _in_every_segment(scores, best.model, gates.every_segment)
     digits, label = Digits.suiting(verdict.estimate).of_gaps, scores.headline.label
     if name == "beats_baseline":
-        skill = scores.skills.get(best.model, Difference(estimate=0))
+        rival = _unbeaten_rival(scores, verdict)
+        skill = rival.lead if rival else scores.skills.get(best.model, Difference(estimate=0))
         span = digits.span(skill.low, skill.high) if skill.has_interval else "no interval"
         return skill.is_win, f"its lead in {label} is {digits(skill.estimate)} ({span})"
     assert gates.train_test_gap
@@ -142,11 +151,6 @@ def _cautiously(estimate: Estimate, bound: Bound) -> tuple[bool, str]:
         if limit is not None
     ]
     measured = f"it is {digits(estimate.value)}, and may be {' or '.join(ends)}"
-    if estimate.caveat:
-        return (
-            False,
-            f"{measured}, or worse: that range may not hold, as {estimate.caveat.because}",
-        )
     return _within(estimate.low, estimate.high, bound), measured
 
 

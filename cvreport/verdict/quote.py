@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from cvreport.checks.finding import Finding
+from cvreport.data.table import Table
 from cvreport.metrics.metric import Metric
 from cvreport.stats.estimates import Estimate, on_new_rows
 from cvreport.stats.intervals import interval
 from cvreport.stats.scores import Scores
 from cvreport.words import code
+
+_FEWEST_NEW_ROWS, _FEWEST_FORECASTS = 20, 10
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ def decide(
 ) -> Verdict:
     """For the named model, or else the best."""
     blockers = tuple(finding for finding in findings if finding.level == "critical")
-    rows = new_rows or _usual_test_size(len(scores.table))
+    rows = new_rows or _usual_test_size(scores.table)
     best = scores.of(model) if model else scores.best
     if blockers:
         return Verdict(best.model if best else None, None, blockers, blockers[0].message, rows)
@@ -50,8 +53,11 @@ def decide(
     return Verdict(best.model, corrected, (), "", rows, (min(lows), max(highs)))
 
 
-def _usual_test_size(table_rows: int) -> int:
-    return int(float(f"{min(1000, max(20, table_rows / 5)):.1g}"))
+def _usual_test_size(table: Table) -> int:
+    if table.forecast:  # whole rounds of forecasts
+        each = table.forecast.horizon * table.live_series
+        return each * -(-_FEWEST_FORECASTS // each)
+    return int(float(f"{min(1000, max(_FEWEST_NEW_ROWS, len(table) / 5)):.1g}"))
 
 
 def _corrected(measured: Estimate, metric: Metric, optimism: float) -> Estimate:

@@ -38,13 +38,13 @@ class Interval(Record):
     """The approximate 95% interval."""
     high: Real
     caveat: str | None
-    """Set where the interval is known not to hold."""
+    """Why the interval was widened on its bad side, if it was."""
     reason: str | None
     """Why a value beside it is null."""
 
 
 class NewRows(Record):
-    """The range for one test on new rows. Null without an interval that holds."""
+    """The range for one test on new rows. Null without an interval."""
 
     rows: int
     low: Real = math.nan
@@ -63,7 +63,7 @@ class Quote(Interval):
     selection_optimism: Real
     """Already taken off the estimate, for having been picked from a tie."""
     baseline: Real
-    """What guessing scores."""
+    """What guessing scores, or in a forecast the better naive one."""
     new_rows: NewRows
     splits_hash: str
     """Equal where two runs can be paired."""

@@ -97,7 +97,7 @@ def split_of(trial: Trial, sensitivity: Sensitivity, metric: Metric) -> Split:
         np.column_stack(terms),
         np.arange(len(old) + len(new)) >= len(old),
         np.concatenate([old.weights, new.weights]),
-        np.concatenate([(each.finer or each).of_prediction for each in clusters]),
+        np.concatenate([each.of_prediction for each in clusters]),
     )
     jackknife = own[scores.headline].jackknife
     before = Side(old, clusters[0], chances[: len(old)], jackknife.inflation if jackknife else 2)

@@ -27,7 +27,6 @@ class Line:
     colour: str = INK
     hollow: bool = False
     bold: bool = False
-    dotted: bool = False
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,6 @@ class IntervalChart:
                 annotation_clip=False,
             )
             if not math.isnan(line.value):
-                style = ":" if line.dotted else "-"
-                axes.plot([line.low, line.high], [place] * 2, color=line.colour, lw=2, ls=style)
+                axes.plot([line.low, line.high], [place] * 2, color=line.colour, lw=2)
                 fill = "white" if line.hollow else line.colour
                 axes.plot(line.value, place, "o", color=line.colour, mfc=fill, ms=6, mew=1.4)

@@ -10,6 +10,13 @@ def how_measured(scores: Scores) -> str:
     assert scores.best
     table, is_outside = scores.table, scores.best.info.outside
     sentence = _how_fitted(scores)
+    if forecast := table.forecast:
+        of = f" of {len(table.panel.rows):,} series" if len(table.panel.rows) > 1 else ""
+        made = count(len(scores.best.labelled), "forecast")
+        added = " The spec lists no such strategy, so it was added." if scores.quoted.added else ""
+        assert scores.quoted.splits.ahead is not None
+        ahead = forecast.frequency.words(int(scores.quoted.splits.ahead.max()))
+        sentence = f"Measured on {made}{of}, up to {ahead} ahead, by {scores.quoted.title}.{added}"
     if is_outside:
         rows = count(scores.best.clusters.distinct_rows, "row")
         sentence = f"Measured on predictions for {rows} that were made elsewhere."

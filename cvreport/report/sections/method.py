@@ -2,6 +2,7 @@
 
 from cvreport.blocks.blocks import Block, Bullets, Grid, Listing, Paragraph, row
 from cvreport.data.table import is_text
+from cvreport.evaluation import ModelInfo
 from cvreport.report.origin import Origin
 from cvreport.stats.scores import Scores
 from cvreport.verdict.against import data_hash
@@ -50,6 +51,8 @@ def _roles(scores: Scores) -> Grid:
         "Numbers and dates": [name for name in features if not is_text(frame[name])],
         "Categories": [name for name in features if is_text(frame[name])],
         "Group": groups,
+        "Series": list(table.group_columns) if table.forecast else [],
+        "Known in advance": list(table.forecast.known) if table.forecast else [],
         "Time": [table.time] if table.time else [],
         "Coordinates": list(table.coordinates),
         "Weight": [table.weight] if table.weight else [],
@@ -67,8 +70,35 @@ def _roles(scores: Scores) -> Grid:
     return Grid(caption, ("Role", "Columns"), rows, numeric=False)
 
 
+def _forecasting(scores: Scores, fitted: list[ModelInfo]) -> list[str]:
+    if not (forecast := scores.table.forecast) or not fitted:
+        return []
+    what = "the change from the last value" if forecast.difference else "the level"
+    how = (
+        "Each step has a model of its own"
+        if forecast.method == "direct"
+        else "Later steps build on the forecasts of earlier ones"
+    )
+    lags = listing(map(str, forecast.lags), most=20)
+    steps = [f"The models learnt {what}, from its lags {lags}, as made inside each split. {how}."]
+    columns = dict.fromkeys(name for model in fitted for name in model.features)
+    if lagged := [name for name in columns if name not in forecast.known]:
+        steps.append(f"Used only as they stood at the origin or before: {names(lagged)}.")
+    parts = forecast.frequency.calendar(scores.table.steps[:1], forecast.season)
+    if forecast.calendar and parts:
+        shown = (
+            f"{name} (once two years are seen)" if name == "month" else name.replace("_", " ")
+            for name in parts
+        )
+        steps.append(f"They also got the {listing(shown)}.")
+    return steps
+
+
 def _steps(scores: Scores) -> list[str]:
-    steps, fitted = [], scores.fitted_models
+    fitted = [
+        model for model in scores.fitted_models if not (model.guess and scores.table.forecast)
+    ]
+    steps = _forecasting(scores, fitted)
     if any(model.preprocess for model in fitted):
         steps.append(
             "Imputing, scaling and encoding were fitted on each split's training rows alone."
@@ -93,8 +123,9 @@ def _steps(scores: Scores) -> list[str]:
                 f"{' plus 1' if model.log_shift else ''}. Its predictions were turned back, so "
                 "they aim nearer the median than the mean."
             )
-    guess = "class shares" if scores.baseline.guess == "prior" else scores.baseline.guess
-    steps.append(f"The baseline ignores the features and predicts the training {guess}.")
+    plain = next(each for each in scores.all_models[::-1] if "naive" not in each.guess)
+    guess = "class shares" if plain.guess == "prior" else plain.guess
+    steps.append(f"{code(plain.name)} ignores the features and predicts the training {guess}.")
     if skewed := [
         name
         for name, shown in scores.at_chance.items()
@@ -107,6 +138,10 @@ def _steps(scores: Scores) -> list[str]:
     if (best := scores.best) and (estimate := best[scores.headline]).jackknife:
         how = "is the mean over splits" if estimate.averaged else "pools all held-out predictions"
         widened = "" if best.info.outside else ", widened for the training rows that splits share"
+        if best.clusters.in_time:
+            widened = (
+                ", widened for the likeness of neighbours and to reach the latest quarter's score"
+            )
         steps.append(
             f"The {scores.headline.label} {how}. Its interval comes from a jackknife over "
             f"{count(best.clusters.unmerged, best.clusters.noun)}{widened}. It is approximate, and "

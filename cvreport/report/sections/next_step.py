@@ -18,20 +18,24 @@ def next_step(assessment: Assessment) -> str:
         return f"settle the {code(fault.code)} finding, and run again. {fault.remedy}"
     if scores.headline.is_total:
         return "divide the scorer by its number of rows, so that the score gets an interval."
+    if (estimate.jackknife is None or not skill.has_interval) and scores.table.forecast:
+        return "test from more origins, by making more `splits`, before promising this score."
     if estimate.jackknife is None or not skill.has_interval:
         return f"test on more {scores.best.clusters.noun}s before promising this score."
     if not skill.is_win:
         return f"do not rely on this model yet; {way_to_skill(scores, assessment.audit)}."
+    if unskilled := assessment.with_effect("unskilled"):
+        return f"do not rely on this model yet. {unskilled.remedy}"
     if question := assessment.with_effect("flatters"):
         return f"settle that before promising this score. {question.remedy}"
     if estimate.caveat and estimate.caveat.cause == "drift":
-        return f"find out why {model} is getting worse before relying on it."
+        return f"quote the bad end of the range, and find out why {model} is getting worse."
     advice = (each.advice(scores, each.of(scores)) for each in ANALYSES if each.advice)
     better = next(filter(None, advice), "")
     if not all(gate.passed for gate in assessment.gates):
         return f"do not ship {model} yet. {better}".strip()
     if estimate.caveat:
-        return "look into the few very large errors before promising this score."
+        return "quote the score with both ranges, and look into the few very large errors."
     if scores.best.info.outside:
         return "make sure that every prediction was held out, and quote the score with both ranges."
     how = "" if scores.best.info.given_as_object else " (`cvreport fit`)"

@@ -66,18 +66,14 @@ def headline(assessment: Assessment) -> Callout:
     text, lines = f"for the model {code(verdict.model)}.", [_meaning(scores, estimate, digits)]
     if estimate.jackknife is None:
         lines.insert(0, f"How far off it may be is unknown: {estimate.reason}.")
-    elif estimate.caveat:
-        lines.insert(
-            0,
-            f"Treat it as rough, because {estimate.caveat.because}. The usual method puts it "
-            f"{span}, but the truth may well be worse.",
-        )
     else:
         text = f"(likely {span}) {text}"
         lines.append(
-            f"A client's own test on {count(verdict.new_rows, 'new row')} may show "
+            f"{_later_test(scores, verdict.new_rows)} may show "
             f"{digits.span(*verdict.on_new_rows)}, because one test has its own luck."
         )
+    if estimate.caveat:
+        lines.append(f"Both ranges were widened, because {estimate.caveat.because}.")
     if rivals := _rivals(scores, digits):
         lines.append(rivals)
     lines += _other_answers(scores, digits)
@@ -86,6 +82,8 @@ def headline(assessment: Assessment) -> Callout:
             "Its predictions were made elsewhere. The score holds only if the model saw none of "
             "the rows that it predicted, which could not be checked."
         )
+    if unskilled := assessment.with_effect("unskilled"):
+        lines.append(unskilled.observation)
     if question := assessment.with_effect("flatters"):
         lines.append(f"It may be too good. {question.observation}")
     has_warning = any(
@@ -96,6 +94,12 @@ def headline(assessment: Assessment) -> Callout:
     return Callout(
         f"Quote {scores.headline.label} {digits(estimate.value)}", text, tone, tuple(lines)
     )
+
+
+def _later_test(scores: Scores, rows: int) -> str:
+    if (forecast := scores.table.forecast) and not rows % scores.table.live_series:
+        return f"The next {forecast.frequency.words(rows // scores.table.live_series)}"
+    return f"A client's own test on {count(rows, 'new row')}"
 
 
 def _meaning(scores: Scores, estimate: Estimate, digits: Digits) -> str:
@@ -112,10 +116,13 @@ def _meaning(scores: Scores, estimate: Estimate, digits: Digits) -> str:
         )
         sentences.append(f"In plain words: {gloss}.")
     if scores.guess.exists:
-        sentences.append(f"Guessing scores {digits(scores.guess.value)}; {direction(metric)}.")
+        sentences.append(
+            f"{capital(scores.baseline.does)} scores {digits(scores.guess.value)}; "
+            f"{direction(metric)}."
+        )
     assert scores.best
     skill = scores.skills[scores.best.model]
-    if not skill.is_win and skill.has_interval:
+    if not skill.is_win and skill.has_interval and scores.best.info is not scores.baseline:
         sentences.append(
             f"The model is {'worse' if skill.clear else 'not clearly better'} than that."
         )
@@ -199,15 +206,17 @@ def _figure(assessment: Assessment) -> Figure:
     if verdict.estimate and digits(verdict.estimate.value) != lines[0].text:
         quoted = line_of("quoted", verdict.estimate, digits, lines[0].colour, True)
         lines[:1] = [quoted, replace(lines[0], bold=False)]
-    if lines[-1].label == "baseline":
-        lines[-1] = replace(lines[-1], label="baseline (guessing)")
+    lines = [
+        replace(line, label="baseline (guessing)") if line.label == "baseline" else line
+        for line in lines
+    ]
+    baselines = "the baselines" if scores.table.forecast else "guessing"
     caption = (
-        f"{code(verdict.model)} beside {'the other models and ' if scores.leads else ''}guessing."
+        f"{code(verdict.model)} beside "
+        f"{'the other models and ' if scores.leads else ''}{baselines}."
     )
-    if any(not math.isnan(line.low) and not line.dotted for line in lines):
-        caption += " Solid bars are likely ranges: approximate 95% intervals."
-    if any(line.dotted for line in lines):
-        caption += " Dotted bars may be too short."
+    if any(not math.isnan(line.low) for line in lines):
+        caption += " Bars are likely ranges: approximate 95% intervals."
     alt = f"{capital(metric.label)}: " + ", ".join(f"{line.label} {line.text}" for line in lines)
     return Figure(
         "verdict", IntervalChart(tuple(lines), axis_of(metric), scores.guess.value), caption, alt
