@@ -9,15 +9,17 @@ if TYPE_CHECKING:
     from cvreport.api import evaluate, run
     from cvreport.errors import Refused
     from cvreport.result import Result
+    from cvreport.shipping.forecaster import Forecaster
     from cvreport.shipping.model import Model
     from cvreport.verification.command import verify
 
-__all__ = ["Model", "Refused", "Result", "__version__", "evaluate", "run", "verify"]
+__all__ = ["Forecaster", "Model", "Refused", "Result", "__version__", "evaluate", "run", "verify"]
 _HOMES = {
     "evaluate": "api",
     "run": "api",
     "verify": "verification.command",
     "Result": "result",
+    "Forecaster": "shipping.forecaster",
     "Model": "shipping.model",
     "Refused": "errors",
 }

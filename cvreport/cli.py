@@ -235,7 +235,10 @@ def verify(
 @app.command()
 def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="What `fit` saved.")],
-    data: LaterData,
+    data: Annotated[
+        Path | None,
+        typer.Argument(metavar="[DATA]", help="The later table. A forecast may need none."),
+    ] = None,
     out: Annotated[Path, typer.Option(metavar="CSV")] = Path("predictions.csv"),
     force: Annotated[
         bool, typer.Option("--force", help="Predict despite a broken column.")

@@ -95,7 +95,7 @@ def yaml_flow(value: Any) -> str:
         return f"{{{', '.join(pairs)}}}"
     if isinstance(value, list):
         return f"[{', '.join(map(yaml_flow, value))}]"
-    return str(value).lower() if isinstance(value, bool) else yaml_word(value)
+    return str(value).lower() if isinstance(value, bool) else yaml_word(str(value))
 
 
 def closest(typed: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:

@@ -219,6 +219,7 @@ def _step_grid(scores: Scores, found: Backtested) -> list[Block]:
         min((e.width for e in found.ranges), default=0) / 20, unit=scores.table.unit
     )
     for each in (own[at] for at in _spread(len(own), _MOST_STEPS_LISTED)):
+        span = "" if math.isnan(each.low) else digits.span(each.low, each.high)
         cells = [
             Cell(f"{each.step:,}"),
             Cell(digits(each.estimate), span),

@@ -11,6 +11,7 @@ from cvreport.checks.audit import Audit
 from cvreport.checks.finding import Answer, Check, CouldNotCheck, Finding, accept_line
 from cvreport.checks.rivals import Rival, rival_of
 from cvreport.metrics.catalog import METRICS
+from cvreport.stats.clusters import MOST_PERIODS
 from cvreport.stats.comparisons import difference
 from cvreport.stats.estimates import ModelScores, first_and_last
 from cvreport.stats.scores import Scores
@@ -70,8 +71,8 @@ def way_to_skill(scores: Scores, audit: Audit) -> str:
     skill, noun = scores.skills[scores.best.model], scores.best.clusters.noun
     if scores.table.forecast and skill.estimate <= 0:
         return f"use {code(scores.baseline.name)} until a model beats it"
-    if scores.table.forecast:
-        return "test it from more origins"
+    if scores.table.forecast and scores.best.clusters.count < MOST_PERIODS:
+        return "test it from more origins, by making more `splits`"
     if skill.estimate <= 0 or scores.share_of_guess_error(skill.high) < _SMALL_LEAD:
         return "look for more telling features"
     return "test it over a longer history" if noun == "period" else f"collect more {noun}s"

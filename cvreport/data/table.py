@@ -126,6 +126,15 @@ def as_declared(frame: pd.DataFrame, rules: dict[str, ColumnRule]) -> pd.DataFra
     return frame.apply(lambda column: rules[column.name].as_declared(column))
 
 
+def joined(old: pd.Series, new: pd.Series) -> pd.Series:
+    """One column after the other. New levels follow the old, which keep their numbers."""
+    import pandas as pd  # not when a spec is read
+
+    if is_text(old):
+        return pd.Series(pd.api.types.union_categoricals([old.array, new.array]))
+    return pd.concat([old, new], ignore_index=True)
+
+
 def renumbered(values: Array) -> Ints:
     """Each value's rank among the distinct values."""
     return np.unique(values, return_inverse=True)[1]

@@ -16,7 +16,7 @@ from cvreport.data.table import Table
 from cvreport.evaluation import Failure, HeldOut, Shuffles
 from cvreport.fitting.failures import failure_of, failure_of_warning
 from cvreport.fitting.forecasting import backtest
-from cvreport.fitting.forecasting.forecaster import Forecaster
+from cvreport.fitting.forecasting.forecaster import FittedForecaster
 from cvreport.fitting.forecasting.history import History
 from cvreport.fitting.learner import FeatureSource, Learner
 from cvreport.fitting.procedure import train
@@ -81,7 +81,7 @@ class FoldRunner:
 
     def train_forecaster(
         self, learner: int, history: History, reach: int
-    ) -> tuple[Forecaster, int, float]:
+    ) -> tuple[FittedForecaster, int, float]:
         with seeded(self.seed):
             return backtest.train_forecaster(
                 self.learners[learner], history, reach, self.tuning_metric, self.threads

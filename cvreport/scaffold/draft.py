@@ -1,6 +1,7 @@
 """A spec in the making, and its text: with models and strategies that suit the table."""
 
 import textwrap
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,20 @@ from cvreport.words import code, one_line, yaml_flow, yaml_word
 _SMALL, _LARGE = 300, 50_000
 
 
+@dataclass(frozen=True)
+class Outlook:
+    """A `forecast` that suits the table."""
+
+    keys: dict[str, Any]
+    span: str  # the horizon in words
+    origins: int
+    is_only_offered: bool
+
+    @property
+    def line(self) -> str:
+        return f"forecast: {yaml_flow(self.keys)}"
+
+
 class Draft:
     def __init__(self, dataset: dict[str, Any]) -> None:
         self.dataset = dataset
@@ -23,6 +38,7 @@ class Draft:
         self.offers: dict[str, tuple[str, str]] = {}  # for a key, the value to give it, and when
         self.accepted: dict[str, str] = {}  # entries of `accept`, and why
         self.decisions: list[str] = []  # for the terminal
+        self.forecast: Outlook | None = None
 
     def options(self) -> DatasetOptions:
         try:
@@ -49,6 +65,17 @@ class Draft:
             *self.decisions,
             *table.provenance.notes,
             *(f"Not set: {code(f'{k}: {v}')}, {when}." for k, (v, when) in self.offers.items()),
+            *self._about_the_forecast(),
+        ]
+
+    def _about_the_forecast(self) -> list[str]:
+        if not (outlook := self.forecast):
+            return []
+        if outlook.is_only_offered:
+            return [f"Not set: {code(outlook.line)}, to forecast {outlook.span} ahead."]
+        return [
+            f"{code(outlook.line)}. It forecasts {outlook.span} ahead; set the horizon that you "
+            "need."
         ]
 
     def text(self, table: Table) -> str:
@@ -62,9 +89,14 @@ class Draft:
                 lines += _comment(reason)
             lines.append(f"  {key}: {yaml_flow(self.dataset[key])}")
         lines += [f"  # {key}: {value}  # {when}" for key, (value, when) in self.offers.items()]
-        lines += ["models:  # the baseline is always added", *(f"  - {m}" for m in _models(table))]
-        lines += ["strategies:", *(f"  - {strategy}" for strategy in _strategies(table))]
-        lines += ["importance: true  # what drives each model"]
+        lines += _forecasting(self.forecast, table) if self.forecast else []
+        if not self.forecast or self.forecast.is_only_offered:
+            lines += [
+                "models:  # the baseline is always added",
+                *(f"  - {m}" for m in _models(table)),
+            ]
+            lines += ["strategies:", *(f"  - {strategy}" for strategy in _strategies(table))]
+            lines += ["importance: true  # what drives each model"]
         lines += ["accept:"] if self.accepted else []
         for entry, reason in self.accepted.items():
             lines += [*_comment(reason), f"  - {yaml_word(entry)}"]
@@ -73,6 +105,33 @@ class Draft:
 
 def _comment(text: str) -> list[str]:
     return textwrap.wrap(one_line(text), 96, initial_indent="  # ", subsequent_indent="  # ")
+
+
+def _forecasting(outlook: Outlook, table: Table) -> list[str]:
+    if outlook.is_only_offered:
+        first = "" if table.time else "set `time`, and "
+        return [
+            f"# To forecast {outlook.span} ahead, {first}put the next line in place of "
+            "`strategies` and `importance`.",
+            "# Other columns then count as lags, unless you list them in it as `known: [...]`.",
+            f"# {outlook.line}",
+        ]
+    return [
+        "forecast:",
+        f"  horizon: {outlook.keys['horizon']}  # {outlook.span}; set how far ahead you need",
+        *(
+            f"  {key}: {yaml_flow(value)}"
+            for key, value in outlook.keys.items()
+            if key != "horizon"
+        ),
+        "models:  # `naive` and `seasonal_naive` are always added",
+        *(
+            f"  - {model}"
+            for model in ("ridge", "drift" if len(table) < _SMALL else "gradient_boosting")
+        ),
+        "strategies:",
+        f"  - {{type: time_series_split, splits: {outlook.origins}}}  # one for each origin",
+    ]
 
 
 def _models(table: Table) -> list[str]:

@@ -22,6 +22,7 @@ from cvreport.data.table import Table, is_date, is_text, is_whole
 from cvreport.data.target import TaskHint
 from cvreport.errors import Refused, refusal
 from cvreport.scaffold.draft import Draft
+from cvreport.scaffold.outlook import propose_forecast
 from cvreport.spec.settings import LIST_KEYS
 from cvreport.words import code, names, yaml_flow, yaml_word
 
@@ -70,6 +71,7 @@ def propose_roles(draft: Draft) -> Table:
         if name not in table.roles:
             draft.propose("exclude", name, "IDs, different in nearly every row, teach nothing.")
     _offer_the_rest(table, clocks, draft)
+    propose_forecast(table, clocks, draft)
     return table
 
 

@@ -9,10 +9,13 @@ import joblib
 
 from cvreport.errors import Problem, Refused
 from cvreport.report.folder import refusing_on_failure
+from cvreport.shipping.forecaster import Forecaster
 from cvreport.shipping.model import Model
 from cvreport.words import one_line
 
-_OUR_START = re.compile(rb"(?s)\A\x80.*cvreport(\x94\x8c\x05Model|\.fitting\.predictor)")
+_OUR_START = re.compile(
+    rb"(?s)\A\x80.*cvreport(\x94\x8c(\x05Model|\nForecaster)|\.fitting\.predictor)"
+)
 
 
 def is_saved_model(path: Path) -> bool:
@@ -20,11 +23,11 @@ def is_saved_model(path: Path) -> bool:
         return bool(_OUR_START.search(file.read(200)))
 
 
-def load_model(path: Path) -> Model:
+def load_model(path: Path) -> Model | Forecaster:
     try:
         if not is_saved_model(path):
             raise ValueError("`cvreport fit` did not write it")
-        model: Model = joblib.load(path)
+        model: Model | Forecaster = joblib.load(path)
     except Exception as error:  # unpickling runs the code of the model's own libraries
         reason = getattr(error, "strerror", None) or error
         raise Refused(

@@ -11,17 +11,20 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from cvreport.analyses.decision_outcome import asked_of, class_acted_on, outcome_of
+from cvreport.analyses.horizons import step_rule_of
 from cvreport.analyses.ranges import rule_of
 from cvreport.data.options import LAYOUT_KEYS
 from cvreport.errors import Problem, Refused, refusal
 from cvreport.fitting.dispatch import LONG_SECONDS
+from cvreport.fitting.forecasting.backtest import history_of, reach_of
 from cvreport.fitting.runner import FoldRunner
 from cvreport.imports import described
 from cvreport.report.folder import refusing_on_failure
 from cvreport.shipping.files import is_saved_model
+from cvreport.shipping.forecaster import trained_forecaster
 from cvreport.shipping.model import trained_model
 from cvreport.spec.plan import Plan
-from cvreport.splits.resampling import Nesting
+from cvreport.splits.resampling import Resampling
 from cvreport.stats.scores import Scores
 from cvreport.verdict.against import data_hash
 from cvreport.verdict.assessment import Assessment
@@ -70,6 +73,17 @@ def _rules(plan: Plan, scores: Scores, name: str) -> dict[str, Any]:
     """How to read a later file, and what held-out predictions say about using the model."""
     table = scores.table
     rules: dict[str, Any] = {"layout": layout_of(plan), "id": table.id, "data": data_hash(table)}
+    if table.forecast:
+        splits, rule = scores.quoted.splits, step_rule_of(scores, name)
+        window = (
+            None
+            if scores.quoted.kind == "expanding"
+            else history_of(table, splits.train(len(splits) - 1))
+        )
+        return rules | {
+            "range": rule and dict(vars(rule)),
+            "window": window and window.until - window.since + 1,
+        }
     if asked := asked_of(scores):
         if not (outcome := outcome_of(scores, name)):
             raise refusal(
@@ -87,14 +101,18 @@ def _rules(plan: Plan, scores: Scores, name: str) -> dict[str, Any]:
 
 
 def _train(
-    runner: FoldRunner, nesting: Nesting, rules: dict[str, Any], position: int
+    runner: FoldRunner, quoted: Resampling, rules: dict[str, Any], position: int
 ) -> bytes | str:
+    table, rows = runner.table, np.arange(len(runner.table))
     try:
         with warnings.catch_warnings(action="ignore"), threadpool_limits(runner.threads):
-            fitted, chosen, _ = runner.train(position, np.arange(len(runner.table)), nesting)
-        return pickle.dumps(
-            trained_model(runner.learners[position], chosen, fitted, runner.table, rules)
-        )
+            if table.forecast:
+                made, chosen, _ = runner.train_forecaster(
+                    position, history_of(table, rows), reach_of(table, quoted.splits)
+                )
+                return pickle.dumps(trained_forecaster(made, chosen, table, rules))
+            fitted, chosen, _ = runner.train(position, rows, quoted.nesting)
+        return pickle.dumps(trained_model(runner.learners[position], chosen, fitted, table, rules))
     except (Exception, SystemExit) as error:
         return described(error)
 
@@ -106,7 +124,7 @@ def final_model(plan: Plan, scores: Scores, name: str, jobs: int | None) -> byte
     is_long = plan.learners[position].rough_seconds(len(scores.table)) > LONG_SECONDS
     threads = (jobs or cores()) if is_long else 1
     runner = FoldRunner(scores.table, plan.learners, scores.metrics[0], scores.seed, threads)
-    train = functools.partial(_train, runner, scores.quoted.nesting, _rules(plan, scores, name))
+    train = functools.partial(_train, runner, scores.quoted, _rules(plan, scores, name))
     packed: bytes | Died | str
     if plan.learners[position].is_trusted:
         packed = train(position)

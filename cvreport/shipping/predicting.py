@@ -6,15 +6,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from cvreport.arrays import Array
 from cvreport.data.reading.later import read_later
-from cvreport.errors import Problem, Refused
+from cvreport.errors import Problem, Refused, refusal
 from cvreport.metrics.metric import Prediction
 from cvreport.report.folder import refusing_on_failure
 from cvreport.report.sheets import field, fields_of, id_heading, lines_of, numbers
 from cvreport.shipping.files import load_model, write_whole
+from cvreport.shipping.forecaster import Forecaster
 from cvreport.shipping.inputs import Sensitivity, find_faults, predicted_by
 from cvreport.shipping.model import Model
 from cvreport.stats.ranges import RangeRule
@@ -22,16 +24,20 @@ from cvreport.words import code, count
 
 _ROWS_AT_ONCE = 100_000
 _OUR_HEADER = re.compile(
-    rb'([^,\n]*,|"[^\n]*",)?prediction(,("?probability.*|decision|low,high))?\n'
+    rb'([^,\n]*,|"[^\n]*",|[^\n]*,step,)?prediction(,("?probability.*|decision|low,high))?\n'
 )
 
 
 def predict_file(
-    saved: Path, data: Path, out: Path, settings: Mapping[str, Any], force: bool
+    saved: Path, data: Path | None, out: Path, settings: Mapping[str, Any], force: bool
 ) -> list[str]:
     """What there is to say about it."""
     _check_out(out, data)
     model = load_model(saved)
+    if isinstance(model, Forecaster):
+        return _forecast_file(model, data, out, settings, force)
+    if data is None:
+        raise refusal("give the table to predict: `cvreport predict MODEL DATA`.")
     rules, row_id = model.column_rules, model.recipe.get("id")
     layout = {"target": "", **model.recipe.get("layout", {}), **settings}
     rows = read_later(data, rules, layout, row_id)
@@ -56,14 +62,45 @@ def predict_file(
     return [*said, f"Predicted {count(len(rows.frame), 'row')}{flagged}. Wrote {out}"]
 
 
-def _check_out(out: Path, data: Path) -> None:
+def _forecast_file(
+    model: Forecaster, data: Path | None, out: Path, settings: Mapping[str, Any], force: bool
+) -> list[str]:
+    try:
+        made, said = model.forecast(model.read(data, settings) if data else None, force)
+    except Refused as refused:
+        where = str(data or "")
+        raise Refused(
+            *(Problem(each.message, where=each.where or where) for each in refused.problems)
+        ) from None
+    naming = len(model.history.group_columns) + 1
+    columns: dict[str, Array] = {}
+    for place, (name, column) in enumerate(made.items()):
+        if place < naming:
+            columns[id_heading(name, [*made.columns[naming:]])] = np.array(
+                [*map(field, _texts(column))], dtype=object
+            )
+        else:
+            columns[name] = column.to_numpy()
+    write_whole(out, _csv(columns))
+    return [*said[:-1], f"{said[-1]} Wrote {out}"]
+
+
+def _texts(column: pd.Series) -> list[str]:
+    return (
+        [f"{each:.10g}" for each in column]
+        if column.dtype.kind == "f"
+        else list(column.astype(str))
+    )
+
+
+def _check_out(out: Path, data: Path | None) -> None:
     if out.suffix.lower() in (".parquet", ".xlsx", ".xls", ".gz", ".json"):
         raise Refused(Problem("the predictions are CSV. End the name in .csv.", where=str(out)))
     with refusing_on_failure(out):
         if out.exists():
             with out.open("rb") as file:
                 is_ours = _OUR_HEADER.fullmatch(file.readline(100_000))
-            if not is_ours or (data.exists() and out.samefile(data)):
+            if not is_ours or (data and data.exists() and out.samefile(data)):
                 message = (
                     "`predict` did not write this file, and would replace it. Choose another --out."
                 )

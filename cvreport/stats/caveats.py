@@ -11,7 +11,7 @@ from cvreport.words import percent
 
 # Of the losses' deviation over their mean, which is 1.4 for squared normal errors.
 _WIDENED_FROM, _HEAVY_SPREAD = 1.6, 2.2
-_MOST_STRETCH = 2.5
+_MOST_STRETCH, _MOST_STRETCH_IN_TIME = 2.5, 1.4  # intervals in time are wider to begin with
 _UNSEEN_MISSES = 3  # the most that a sample with none leaves likely
 _FEWEST_FOR_A_TREND = 5  # periods
 _ONWARD = (
@@ -64,7 +64,8 @@ def _for_tails(
     losses = (metric.row_loss(labelled) * labelled.weights)[labelled.weights > 0]
     losses = losses[~np.isnan(losses)]
     spread = losses.std() / max(losses.mean(), 1e-300)
-    stretch = float(np.clip(1 + 2 * (spread - _WIDENED_FROM), 1, _MOST_STRETCH))
+    most = _MOST_STRETCH_IN_TIME if jackknife.in_time else _MOST_STRETCH
+    stretch = float(np.clip(1 + 2 * (spread - _WIDENED_FROM), 1, most))
     jackknife = replace(jackknife, stretch=stretch)
     if spread <= _HEAVY_SPREAD:
         return jackknife, None

@@ -13,7 +13,7 @@ from cvreport.splits.splits import Splits
 FEWEST_CLUSTERS = 5
 _MOST_CLUSTERS = 100
 _AREAS = 15
-_MOST_PERIODS, _FEWEST_PERIODS = 20, 3
+MOST_PERIODS, _FEWEST_PERIODS = 20, 3
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def clusters_of(rows: Ints, table: Table, like: Resampling | None, seed: int) ->
     place = (is_tested.cumsum() - 1)[rows]
     if like and like.forward:
         steps = renumbered(table.steps[is_tested])
-        count = min(_MOST_PERIODS, int(steps.max()) + 1)
+        count = min(MOST_PERIODS, int(steps.max()) + 1)
         periods = steps * count // (steps.max() + 1)
         return Clusters(periods[place], count, count, "period", len(steps))
     whole_groups = like is None or like.whole_groups
@@ -79,6 +79,6 @@ def by_origin(table: Table, splits: Splits) -> Clusters:
     assert table.forecast and splits.ahead is not None
     origins = table.steps[splits.test.rows] - splits.ahead
     ranks = renumbered(origins)
-    count = int(min(_MOST_PERIODS, ranks.max() + 1, np.ptp(origins) // table.forecast.horizon + 1))
+    count = int(min(MOST_PERIODS, ranks.max() + 1, np.ptp(origins) // table.forecast.horizon + 1))
     rows = int(np.count_nonzero(np.bincount(splits.test.rows)))
     return Clusters(ranks * count // (ranks.max() + 1), count, count, "period", rows)

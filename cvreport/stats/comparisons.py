@@ -13,10 +13,11 @@ from cvreport.arrays import Floats
 from cvreport.metrics.metric import LabelledPrediction, Metric, Prediction, likeliest
 from cvreport.records import Real, Record
 from cvreport.stats.estimates import Estimate, ModelScores, mean_of_known
-from cvreport.stats.intervals import Jackknife, t_quantile
+from cvreport.stats.intervals import Jackknife, persistence, t_quantile
 
-# Forward splits never train on each other's future, so they depend less on each other.
-_PAIR_DEPENDENCE, _FORWARD_PAIR_DEPENDENCE = 2.0, 1.3
+_PAIR_DEPENDENCE = 2.0
+# In time: the fewer the periods, the less they show of how alike neighbours are.
+_UNSEEN_LIKENESS, _MOST_PAIR_CORRELATION = 10, 0.3
 _UNSTABLE_PAIR = 1.4  # times the two models' own dependence
 _LEVEL = 0.05
 _RESAMPLES = 300
@@ -63,9 +64,11 @@ def paired(gain: float, first: Jackknife | None, second: Jackknife | None) -> Di
 
     if first is None or second is None:
         return Difference(estimate=gain)
-    jackknife = Jackknife(_gaps(first, second), in_time=first.in_time)
+    jackknife = Jackknife(gaps := _gaps(first, second))
     unstable = _UNSTABLE_PAIR * (first.inflation + second.inflation) / 2
-    inflation = _FORWARD_PAIR_DEPENDENCE if first.in_time else max(_PAIR_DEPENDENCE, unstable)
+    inflation = max(_PAIR_DEPENDENCE, unstable)
+    if first.in_time:
+        inflation = (1 + _UNSEEN_LIKENESS / len(gaps)) * persistence(gaps, _MOST_PAIR_CORRELATION)
     error, df = math.sqrt(inflation * jackknife.variance), len(jackknife.replicates) - 1
     # Two routes to the same fit differ by rounding alone, which is no difference.
     if abs(gain) <= 1e-9 * np.abs(first.replicates).max():

@@ -8,7 +8,7 @@ from cvreport.metrics.metric import Metric
 
 # Folds share training rows, so they vary together in a way that the jackknife cannot see.
 # These factors on its variance were chosen by simulation.
-_DEPENDENCE = {"row": 1.25, "group": 1.6, "area": 2.0, "period": 1.5}
+_DEPENDENCE = {"row": 1.25, "group": 1.6, "area": 2.0, "period": 2.0}
 _MOST_DEPENDENCE = 2.0
 _MOST_CORRELATION = 0.5  # of neighbouring periods; twenty measure it too roughly to trust more
 _LASTING = 4  # periods, over which that correlation has its full effect
@@ -23,16 +23,14 @@ def t_quantile(df: float, share: float) -> float:
 def dependence(unit: str, lost_skill: float) -> float:
     """Folds depend on each other most when a model's training skill does not carry to new rows."""
     least = _DEPENDENCE[unit]
-    if unit == "period":  # no split trains on another's future
-        return least
     return least + (_MOST_DEPENDENCE - least) * min(max(lost_skill, 0), 1)
 
 
-def persistence(series: Floats) -> float:
+def persistence(series: Floats, most: float = _MOST_CORRELATION) -> float:
     """The factor on a mean's variance when neighbours are alike, as in an AR(1) process."""
     centred = series - series.mean()
     alike = centred[1:] @ centred[:-1] / max(centred @ centred, 1e-300)
-    correlation = min(max(float(alike), 0), _MOST_CORRELATION)
+    correlation = min(max(float(alike), 0), most)
     return (1 + correlation) / (1 - correlation)
 
 
@@ -99,6 +97,8 @@ def _around(
             (value + 1) / 2, variance / 4, most_rows, jackknife.quantile(bounded=True)
         )
         return 2 * low - 1, 2 * high - 1
+    if jackknife.in_time and (loss := abs(score - jackknife.perfect)) > 0:
+        variance = loss**2 * math.log1p(variance / loss**2)  # that of a log-normal's logarithm
     half_width = jackknife.quantile() * math.sqrt(variance)
     if metric.scale == "loss":
         return _around_loss(value, half_width / max(score, 1e-300))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cvreport.arrays import Floats, Ints
 from cvreport.data.matrix import common_levels, numbers_of, ranks_of
-from cvreport.data.table import is_text, renumbered
+from cvreport.data.table import is_text, joined, renumbered
 from cvreport.fitting.calibrating import calibrated, fit_calibrator
 from cvreport.metrics.logits import logits_of
 from cvreport.metrics.metric import LabelledPrediction, Metric, Prediction, with_threshold
@@ -15,7 +15,7 @@ from cvreport.metrics.ranking import leaning
 from cvreport.shipping.inputs import MINDED, Sensitivity
 from cvreport.stats.shift import Side, Split, newness, split_change
 from cvreport.verdict.verification import MovedColumn
-from cvreport.verification.promises import Trial, joined
+from cvreport.verification.promises import Trial
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_LEVELS = 10_000, 30, 12
 _LEAST_DISTANCE, _CHANCE = 0.1, 0.01

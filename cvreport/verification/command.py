@@ -22,12 +22,14 @@ from cvreport.report.text import as_text
 from cvreport.result import Result
 from cvreport.shipping.files import load_model
 from cvreport.shipping.final import check_request, final_model, final_verdict, layout_of
+from cvreport.shipping.forecaster import Forecaster
 from cvreport.shipping.model import Model
 from cvreport.spec.loader import SpecInput, load_spec
 from cvreport.spec.plan import Plan, planned
 from cvreport.spec.text import parameters_text
 from cvreport.verdict.against import data_hash
 from cvreport.verdict.verification import Verification
+from cvreport.verification.forecasts import judge_forecaster
 from cvreport.verification.judging import judge
 from cvreport.verification.later import read_rows
 from cvreport.verification.report import answers, broken, junit_cases, verification_report
@@ -65,7 +67,7 @@ def verify(
     data: Any,
     *,
     train: Any = None,
-    saved: str | os.PathLike[str] | Model | None = None,
+    saved: str | os.PathLike[str] | Model | Forecaster | None = None,
     model: str | None = None,
     jobs: int | None = None,
     cache: bool = True,
@@ -80,7 +82,7 @@ def verify(
         The later table. Without the target's column, only its inputs are checked.
     train : pandas or polars DataFrame, optional
         The training table, in place of `dataset.path`.
-    saved : path or Model, optional
+    saved : path, Model or Forecaster, optional
         What `cvreport fit` saved. By default the model is trained on all training rows.
     model : str, optional
         The name of the model to train, by default the quoted one.
@@ -105,14 +107,14 @@ def verify(
 def verified(
     plan: Plan,
     data: Any,
-    saved: str | os.PathLike[str] | Model | None,
+    saved: str | os.PathLike[str] | Model | Forecaster | None,
     name: str | None,
     runtime: Runtime,
     settings: Mapping[str, Any] = {},
 ) -> Verified:
     data = Path(data) if isinstance(data, str | os.PathLike) else data
     files = [data] if isinstance(data, Path) else []
-    if saved is not None and not isinstance(saved, Model):
+    if saved is not None and not isinstance(saved, Model | Forecaster):
         files.append(Path(saved))
         saved = load_model(Path(saved))
     if saved is not None:
@@ -123,9 +125,8 @@ def verified(
         n for each in plan.learners if name in (None, each.name) for n in each.features
     )
     rules = saved.column_rules if saved else {n: table.provenance.rules[n] for n in features}
-    rows = read_rows(
-        data, table, rules, segments, layout_of(plan) | dict(settings)
-    )  # before any fit
+    # Before any fit, so that a bad file is told at once.
+    rows = read_rows(data, table, rules, segments, layout_of(plan) | dict(settings))
     result = carry_out(plan, runtime, model=name)
     verdict, _ = final_verdict(plan, result.assessment, name, "there is no promise to verify")
     assert verdict.model
@@ -133,12 +134,15 @@ def verified(
     final = saved or pickle.loads(final_model(plan, scores, verdict.model, runtime.jobs))
     doubts = _doubts(plan, saved) if saved else []
     with threadpool_limits(1):  # many small predictions, which threads only slow
-        found = judge(result.assessment, final, rows, plan.source.spec.dataset, doubts)
+        if isinstance(final, Forecaster):
+            found = judge_forecaster(result.assessment, final, final.read(data, settings), doubts)
+        else:
+            found = judge(result.assessment, final, rows, plan.source.spec.dataset, doubts)
     origin = replace(result.origin, files=(*result.origin.files, *files))
     return Verified(result.assessment, origin, found)
 
 
-def _doubts(plan: Plan, saved: Model) -> list[str]:
+def _doubts(plan: Plan, saved: Model | Forecaster) -> list[str]:
     """Whether the promise is about this very model."""
     [own] = (each for each in plan.learners if each.name == saved.recipe["name"])
     doubts, trained_on = [], saved.recipe.get("data")
@@ -155,19 +159,19 @@ def _doubts(plan: Plan, saved: Model) -> list[str]:
     return doubts
 
 
-def _checked_name(plan: Plan, saved: Model, asked: str | None) -> str:
+def _checked_name(plan: Plan, saved: Model | Forecaster, asked: str | None) -> str:
     table, name = plan.design.table, str(saved.recipe["name"])
     if asked not in (None, name):
         raise refusal(
             f"the saved model is {code(name)}, and not {code(asked)}. Give only one of them."
         )
     own = next((each for each in plan.learners if each.name == name), None)
-    if not own or (own.features, table.classes) != (
-        tuple(saved.recipe["features"]),
-        tuple(saved.recipe["classes"]),
-    ):
+    theirs = tuple(saved.recipe["features"]), tuple(saved.recipe.get("classes", ()))
+    forecast = saved.history.forecast if isinstance(saved, Forecaster) else None
+    horizons = [each and each.horizon for each in (forecast, table.forecast)]
+    if not own or (own.features, table.classes) != theirs or horizons[0] != horizons[1]:
         raise refusal(
-            f"the spec has no model {code(name)} with the saved one's columns and classes, so it "
+            f"the spec has no model {code(name)} with the saved one's columns and task, so it "
             "made no promise about it. Give the spec that it was fitted from."
         )
     return name

@@ -7,14 +7,13 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import union_categoricals
 
 from cvreport.analyses.decision_outcome import Outcome, asked_of, class_acted_on, outcome_of
 from cvreport.analyses.decision_rule import top_share
 from cvreport.analyses.segments import estimate_in, named_columns
 from cvreport.arrays import Ints
 from cvreport.data.bands import bands_of
-from cvreport.data.table import Table, is_text
+from cvreport.data.table import Table, joined
 from cvreport.metrics.metric import LabelledPrediction, Metric, Prediction
 from cvreport.metrics.ranking import leaning
 from cvreport.metrics.scorers import Scorer
@@ -161,9 +160,3 @@ def of_segments(trial: Trial) -> list[Promise]:
             )
             found.append(promise.model_copy(update={"column": name, "value": label}))
     return [each for each in found if not math.isnan(each.promised.estimate)]
-
-
-def joined(old: pd.Series, new: pd.Series) -> pd.Series:
-    if is_text(old):
-        return pd.Series(union_categoricals([old.array, new.array]))
-    return pd.concat([old, new], ignore_index=True)

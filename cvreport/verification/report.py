@@ -100,7 +100,9 @@ def _is_it_broken(scores: Scores, found: Verification) -> Block:
         return Callout("Check this in the file.", first, "caution", tuple(rest))
     if not (faults := broken(found)):
         return Paragraph(
-            "no changed unit, renamed level, lost column or training row was found.",
+            "no column is lost, unreadable or far outside its training values."
+            if scores.table.forecast
+            else "no changed unit, renamed level, lost column or training row was found.",
             lead="The file looks sound:",
         )
     lines = [each.message for each in faults[:_MOST_TOLD]]
@@ -121,7 +123,7 @@ def _why(scores: Scores, found: Verification) -> list[Block]:
     if reasons:
         return [Paragraph(" ".join(reasons), lead="Why:")]
     inputs = f"The inputs moved in {names(moved, most=4)}." if moved else ""
-    if found.held is False and not broken(found):
+    if found.held is False and not broken(found) and not scores.table.forecast:
         why = (
             "these rows are too few, or too unlike training's, to tell moved inputs from a "
             "changed relation."
@@ -136,6 +138,8 @@ def _next_step(scores: Scores, found: Verification) -> str:
             "retrain with recent rows, and quote the new score. These rows are harder, so it may "
             "well stay lower."
         )
+    if found.next_step == "retrain" and scores.table.forecast:
+        return "build the report again with these rows added, and quote the new score."
     has_score = not math.isnan(found.observed.estimate)
     if found.next_step == "recalibrate" and found.held:
         return (
@@ -283,7 +287,7 @@ def verification_report(scores: Scores, found: Verification, validation: Report)
     sections: dict[str, list[Block]] = {
         "Did it hold?": _promises(scores, found),
         "The file": [Bullets(said)] if (said := (*faults, *found.cautions, *found.notes)) else [],
-        "What moved": _shift(scores, found),
+        "What moved": [] if scores.table.forecast else _shift(scores, found),
         "How the promise was made": [validation.summary[-1], *validation.sections[-1].blocks],
     }
     subject = unquoted(f"{top.lead} {'The file is broken.' if faults else top.text}")

@@ -7,7 +7,7 @@ import numpy as np
 from cvreport.arrays import Ints
 from cvreport.data.table import Table
 from cvreport.fitting.failures import FitError
-from cvreport.fitting.forecasting.forecaster import Forecaster
+from cvreport.fitting.forecasting.forecaster import FittedForecaster
 from cvreport.fitting.forecasting.history import History
 from cvreport.fitting.learner import Learner
 from cvreport.fitting.tuning import choose
@@ -30,7 +30,7 @@ def reach_of(table: Table, splits: Splits) -> int:
 
 def train_forecaster(
     learner: Learner, history: History, reach: int, metric: Metric, threads: int
-) -> tuple[Forecaster, int, float]:
+) -> tuple[FittedForecaster, int, float]:
     """The fitted model, the setting that tuning chose by `metric`, and its inner score."""
     table, chosen, inner_score = history.table, 0, np.nan
     assert table.forecast
@@ -43,19 +43,19 @@ def train_forecaster(
         def trial(index: int) -> Callable[[int], Prediction]:
             split, earlier = splits.take([index]), history_of(table, splits.train(index))
             return lambda at: on_test(
-                Forecaster.fit(learner, at, earlier, reach, threads), earlier, split
+                FittedForecaster.fit(learner, at, earlier, reach, threads), earlier, split
             )
 
         chosen, inner_score = choose(learner, table, splits, metric, trial)
-    return Forecaster.fit(learner, chosen, history, reach, threads), chosen, inner_score
+    return FittedForecaster.fit(learner, chosen, history, reach, threads), chosen, inner_score
 
 
-def on_test(forecaster: Forecaster, history: History, split: Splits) -> Prediction:
+def on_test(forecaster: FittedForecaster, history: History, split: Splits) -> Prediction:
     assert split.ahead is not None
     return forecaster.predict(history.table, history.since, split.test.rows, split.ahead)
 
 
-def on_training(forecaster: Forecaster, history: History, rows: Ints) -> Prediction:
+def on_training(forecaster: FittedForecaster, history: History, rows: Ints) -> Prediction:
     """The latest training rows, forecast as far ahead as the test rows. The others get NaN."""
     table, forecast = history.table, history.table.forecast
     assert forecast and table.series is not None

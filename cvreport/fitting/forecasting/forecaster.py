@@ -20,7 +20,7 @@ _PLAIN = NumberRule(Missing())
 
 
 @dataclass(frozen=True)
-class Forecaster:
+class FittedForecaster:
     learner: Learner
     reach: int  # the most steps ahead
     with_month: bool = False
@@ -30,14 +30,14 @@ class Forecaster:
     @staticmethod
     def fit(
         learner: Learner, setting: int, history: History, reach: int, threads: int = 1
-    ) -> "Forecaster":
+    ) -> "FittedForecaster":
         forecast = history.table.forecast
         assert forecast
         if learner.guess:
-            return Forecaster(learner, reach)
+            return FittedForecaster(learner, reach)
         least = float(np.nanmin(history.values))
         log = None if learner.log_shift is None else (float(least == 0), least)
-        blank = Forecaster(learner, reach, history.has_months, log)
+        blank = FittedForecaster(learner, reach, history.has_months, log)
         values = blank._learnt(history)[1]
         leads = range(1, reach + 1) if forecast.method == "direct" else [1]
         return replace(

@@ -1,0 +1,88 @@
+"""Whether a forecaster's promise held, over later values that it forecasts a horizon at a time."""
+
+import numpy as np
+
+from cvreport.data.reading.later import LaterRows
+from cvreport.metrics.metric import LabelledPrediction
+from cvreport.shipping.continuation import continued
+from cvreport.shipping.forecaster import Forecaster
+from cvreport.splits.origins import from_origins
+from cvreport.stats.clusters import by_origin
+from cvreport.stats.estimates import Range, pooled_estimate
+from cvreport.verdict.assessment import Assessment
+from cvreport.verdict.quote import decide
+from cvreport.verdict.verification import Cause, Verification
+from cvreport.verification.promises import has_held
+from cvreport.words import code, count
+
+
+def judge_forecaster(
+    assessment: Assessment, model: Forecaster, rows: LaterRows, doubts: list[str]
+) -> Verification:
+    scores, name, history = assessment.scores, model.recipe["name"], model.history
+    assert history.forecast
+    causes = [
+        Cause(kind="broken-input", columns=[column], message=text)
+        for column, text in model.faults(rows).items()
+    ]
+    observed, size, notes = None, len(rows.frame), list(rows.notes)
+    end, horizon = int(history.steps[-1]), history.forecast.horizon
+    steps = history.forecast.frequency.steps_of(rows.frame[history.time].dropna().to_numpy())[0]
+    if rows.frame[history.target].notna().any() and (steps > end).any():
+        whole = continued(history, rows)
+        table, notes = whole.table, list(whole.notes)
+        first, gap = (
+            int(table.steps[table.steps > end].min(initial=2**62)),
+            model.recipe["reach"] - horizon,
+        )
+        # After a pause, the first values only serve as the lags of later ones.
+        start = end + 1 if first <= end + 1 + gap else first + history.forecast.depth
+        stop = max(int(table.steps[-1]) + 1, start + gap + horizon)
+        splits = from_origins(table, np.array([[0, start, start + gap, stop]]))
+        assert splits.ahead is not None
+        known = np.flatnonzero(~np.isnan(table.y[splits.test.rows]))
+        if len(tested := splits.test.rows[known]):
+            labelled = LabelledPrediction.of(
+                table, tested, model.predict_rows(table, tested, splits.ahead[known])
+            )
+            observed = pooled_estimate(
+                scores.headline, labelled, by_origin(table, splits).take(known, tested), None
+            )
+            notes += (
+                [
+                    f"{count(size - len(tested), 'row')} had no value to score, or served only as "
+                    "history."
+                ]
+                if size > len(tested)
+                else []
+            )
+            size = len(tested)
+    quote = decide(scores, assessment.findings, size, name)
+    assert quote.estimate
+    promised = Range(
+        estimate=quote.estimate.value, low=quote.on_new_rows[0], high=quote.on_new_rows[1]
+    )
+    held = has_held(promised, observed.value, scores.headline.sign) if observed else None
+    last = history.forecast.frequency.label(end)
+    return Verification(
+        held=held,
+        promised=promised,
+        observed=Range.of(observed) if observed else Range(estimate=np.nan),
+        reason=None
+        if observed
+        else f"The file has no {code(history.target)} to forecast after {last}",
+        causes=causes,
+        model=name,
+        metric=scores.headline.name,
+        rows=size,
+        moved=[],
+        cautions=doubts,
+        notes=notes,
+        next_step="mend the file"
+        if causes
+        else "collect more rows"
+        if held is None
+        else "nothing"
+        if held
+        else "retrain",
+    )
