@@ -13,8 +13,9 @@ from pydantic.json_schema import GenerateJsonSchema
 import cvreport
 from cvreport import limits
 from cvreport.analyses.decision_rule import Decision
+from cvreport.data.forecast import ForecastOptions
 from cvreport.data.options import DatasetOptions
-from cvreport.fitting.presets import MODEL_TYPES
+from cvreport.fitting.presets import FORECAST_RULES, MODEL_TYPES
 from cvreport.metrics.catalog import METRICS
 from cvreport.spec.models import ModelOptions, StepOptions
 from cvreport.spec.schema import Spec
@@ -39,7 +40,8 @@ Each is scikit-learn's class with its defaults, with two exceptions. `logistic` 
 convergence: `newton-cholesky` with `tol=1e-8`, `lbfgs` past 1,000 coefficients, and `saga` for an
 L1 penalty. It takes `C` or `alpha`, and `penalty` or `l1_ratio`, on any scikit-learn. `baseline`
 predicts the class shares, the median under `mae`, `median_ae` or `rmsle`, and otherwise the mean;
-listed with `params`, it runs beside the real one.
+listed with `params`, it runs beside the real one. A forecast also has the types `naive`,
+`seasonal_naive` and `drift`.
 
 The default preprocessing is fitted on each training fold alone. Numeric columns come first, as
 `SimpleImputer(strategy="median")` and `StandardScaler()`. Categories follow, as
@@ -49,7 +51,8 @@ listed.
 """
 AVERAGES = """\
 The defaults are `roc_auc, accuracy, f1, log_loss` for two classes, `accuracy, balanced_accuracy,
-log_loss` for more, and `mae, rmse, r2` for regression. Averages over classes are macro, one
+log_loss` for more, `mae, rmse, r2` for regression, and `mae, rmse, mase, rmsse` for a forecast,
+which alone has the last two. Averages over classes are macro, one
 against the rest; `brier` is summed over classes, as in scikit-learn. Errors are positive. A
 scikit-learn scorer keeps its own sign, so `neg_median_absolute_error` is negative. `rmsle` counts a
 prediction below 0 as 0. `calibration_slope` ranks no models, so it never leads.
@@ -95,6 +98,7 @@ def spec_reference():
     models = [
         [f"`{name}`", class_of(m.classifier), class_of(m.regressor)]
         for name, m in MODEL_TYPES.items()
+        if name not in FORECAST_RULES
     ]
     metrics = [
         [f"`{name}`", m.task, "near 1" if m.ideal else "higher" if m.sign > 0 else "lower"]
@@ -109,6 +113,7 @@ def spec_reference():
         "Table, bytes unpacked": limits.TABLE_BYTES,
         "Table, cells": limits.TABLE_CELLS,
         "Table after encoding, cells": limits.ENCODED_CELLS,
+        "Steps in a horizon, a season or a lag": limits.FORECAST_STEPS,
         "Classes": limits.CLASSES,
         "Rows under `group_alike`": limits.ALIKE_ROWS,
         "Combinations in a grid": limits.COMBINATIONS,
@@ -124,6 +129,9 @@ def spec_reference():
         keys(Spec),
         "## `dataset`\n",
         keys(DatasetOptions),
+        "## `forecast`\n",
+        "See [Forecasts](forecasts.md).\n",
+        keys(ForecastOptions),
         "## `models`\n",
         keys(ModelOptions),
         "Each of `steps`:\n",

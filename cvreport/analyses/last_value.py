@@ -4,8 +4,7 @@ from cvreport.analyses.analysis import Analysis
 from cvreport.blocks.blocks import Block, Paragraph
 from cvreport.blocks.estimates import capital, digits_of
 from cvreport.checks.finding import Answer, Check, CouldNotCheck, Finding
-from cvreport.checks.rivals import rival_of
-from cvreport.checks.scores import against_rival
+from cvreport.checks.rivals import against_rival, rival_of
 from cvreport.records import Record
 from cvreport.stats.comparisons import Difference, difference
 from cvreport.stats.estimates import Range

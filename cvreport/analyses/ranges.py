@@ -71,10 +71,8 @@ def _measure(scores: Scores) -> Ranges:
 
     if not (best := scores.best) or not (rule := rule_of(scores, best.model)):
         return Ranges()
-    labelled, parts = (
-        best.labelled.take(_some(best)),
-        best.clusters.of_prediction[_some(best)] % _PARTS,
-    )
+    labelled, units = best.labelled.take(_some(best)), best.clusters.of_prediction[_some(best)]
+    parts = units * _PARTS // best.clusters.count if best.clusters.in_time else units % _PARTS
     predicted, truth, weights = labelled.predicted.value, labelled.truth, labelled.weights
     low, high = np.full((2, len(truth)), np.nan)
     for part in np.unique(parts):

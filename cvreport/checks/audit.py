@@ -16,6 +16,7 @@ from cvreport.checks.finding import (
     run_checks,
     worst_first,
 )
+from cvreport.checks.forecast_leak import FORECAST_LEAK
 from cvreport.checks.hidden_group import HIDDEN_GROUP
 from cvreport.checks.hidden_place import HIDDEN_PLACE
 from cvreport.checks.hidden_time import HIDDEN_TIME
@@ -126,12 +127,9 @@ def audit(
     table: Table, features: Sequence[str], seed: int, accept: Sequence[str]
 ) -> tuple[Table, Audit]:
     """The table, with its duplicates marked where they may matter, and what the checks found."""
-    if table.forecast:  # only the columns that are known in advance meet their own row's target
-        known = tuple(name for name in features if name in table.forecast.known)
-        probe = Probe(table, tuple(features), seed, accept)
-        checked = run_checks([MISSING_CODE], probe, accept)
-        checked += run_checks(
-            [TARGET_LEAK] if known else [], replace(probe, features=known), accept
+    if table.forecast:  # its splits run forward in each series, so no other structure can leak
+        checked = run_checks(
+            [MISSING_CODE, FORECAST_LEAK], Probe(table, tuple(features), seed, accept), accept
         )
         return table, Audit(tuple(checked), Duplicates(0), accept)
     duplicates = find_duplicates(Probe(table, tuple(features), seed))

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cvreport.arrays import Floats, Ints
-from cvreport.checks.clocks import panel_entity
+from cvreport.arrays import Ints
+from cvreport.blocks.digits import Digits
 from cvreport.checks.probe import Probe
-from cvreport.data.table import Table, renumbered
+from cvreport.checks.shifted import Past, holder
+from cvreport.data.table import renumbered
 from cvreport.metrics.metric import LabelledPrediction, Prediction
 from cvreport.splits.checks import steps_between
 from cvreport.stats.comparisons import Difference, difference
@@ -15,8 +16,6 @@ from cvreport.stats.estimates import Estimate, ModelScores, pooled_estimate
 from cvreport.stats.scores import Scores
 from cvreport.words import code, count
 
-_MOST_LAGS, _MOST_FEATURES = 60, 200
-_HOLDS = 0.25  # a feature's distance from an earlier value, over the target's
 _LEAST_SHARE = 0.5  # of the tested rows must have an earlier value
 
 
@@ -34,22 +33,6 @@ class Rival:
         return self.lead.estimate <= 0 or (self.lead.has_interval and not self.lead.is_win)
 
 
-class _Past:
-    """The target's earlier values, by group. Rows that share a time count as their mean."""
-
-    def __init__(self, table: Table, groups: Ints) -> None:
-        self._span = int(table.steps.max()) + 1
-        self._keys = groups * self._span + table.steps
-        self._cells, place = np.unique(self._keys, return_inverse=True)
-        self._values = np.bincount(place, table.y) / np.bincount(place)
-
-    def before(self, rows: Ints, lag: int) -> Floats:
-        keys = self._keys[rows]
-        at = np.searchsorted(self._cells, keys - lag, "right") - 1
-        is_own = (at >= 0) & (self._cells[at] // self._span == keys // self._span)
-        return np.where(is_own, self._values[at], np.nan)
-
-
 def rival_of(scores: Scores, model: str) -> Rival | None:
     """Measured once."""
     if (key := f"the rival of {model}") not in scores.analyses:
@@ -61,6 +44,15 @@ def rival_of(scores: Scores, model: str) -> Rival | None:
         )
     rival: Rival | None = scores.analyses[key]
     return rival
+
+
+def against_rival(scores: Scores, model: str, rival: Rival) -> str:
+    digits = Digits.suiting(rival.own).finer
+    how = "is worse than" if rival.lead.clear else "is not clearly better than"
+    return (
+        f"{code(model)} {how} {rival.does}: {scores.headline.label} {digits(rival.own.value)} "
+        f"against {digits(rival.estimate.value)}."
+    )
 
 
 def _plain_guess(scores: Scores, score: ModelScores) -> Rival | None:
@@ -77,8 +69,8 @@ def _last_value(scores: Scores, score: ModelScores) -> Rival | None:
     table, splits = scores.table, scores.quoted.splits
     probe = Probe(table, score.info.features, scores.seed)
     within, groups = _series(probe)
-    past = _Past(table, groups)
-    column, held = _held(probe, past)
+    past = Past(table, groups)
+    column, held = holder(probe, past)
     tested = table.steps[splits.test.rows]
     spans = np.maximum.reduceat(tested, splits.test.offsets[:-1]) - np.minimum.reduceat(
         tested, splits.test.offsets[:-1]
@@ -120,6 +112,8 @@ def _last_value(scores: Scores, score: ModelScores) -> Rival | None:
 
 def _series(probe: Probe) -> tuple[str | None, Ints]:
     """The groups, declared or not, and what they are called."""
+    from cvreport.checks.clocks import panel_entity  # not when a spec is read
+
     table = probe.table
     if table.groups is not None:
         return table.group, table.groups
@@ -127,26 +121,3 @@ def _series(probe: Probe) -> tuple[str | None, Ints]:
     if table.time and shares_times and (name := panel_entity(probe, table.time)):
         return name, renumbered(table.frame[name].factorize()[0])
     return None, 0 * table.steps
-
-
-def _held(probe: Probe, past: _Past) -> tuple[str | None, int]:
-    """The feature that holds the latest of the earlier values, in any unit, and that lag."""
-    rows, names = probe.sample(), probe.numeric_features[:_MOST_FEATURES]
-    features = np.array([probe.values(name, rows) for name in names]).T
-    is_filled = ~np.isnan(features)
-    for lag in range(1, _MOST_LAGS + 1 if names else 0):
-        earlier = past.before(rows, lag)
-        both = is_filled & ~np.isnan(earlier)[:, None]
-        sizes = np.maximum(both.sum(0), 1)
-        a, b = (
-            np.where(both, each - np.where(both, each, 0).sum(0) / sizes, 0)
-            for each in (features, earlier[:, None])
-        )
-        left = (b * b).sum(0) - (a * b).sum(0) ** 2 / np.maximum((a * a).sum(0), 1e-300)
-        change = np.where(both, (probe.table.y[rows] - earlier)[:, None] ** 2, 0).sum(0)
-        share = np.where(
-            (sizes > len(rows) / 2) & (change > 0) & b.any(0), left / np.maximum(change, 1e-300), 1
-        )
-        if share.min() < _HOLDS**2:
-            return names[share.argmin()], lag
-    return None, 0

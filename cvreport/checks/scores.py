@@ -9,7 +9,7 @@ import numpy as np
 from cvreport.blocks.digits import Digits
 from cvreport.checks.audit import Audit
 from cvreport.checks.finding import Answer, Check, CouldNotCheck, Finding, accept_line
-from cvreport.checks.rivals import Rival, rival_of
+from cvreport.checks.rivals import against_rival, rival_of
 from cvreport.metrics.catalog import METRICS
 from cvreport.stats.clusters import MOST_PERIODS
 from cvreport.stats.comparisons import difference
@@ -53,15 +53,6 @@ def _no_skill(audit: Audit, scores: Scores) -> Answer:
         ahead = np.count_nonzero(scores.headline.sign * (best.periods - scores.guess.periods) > 0)
         seen += f" It is ahead in {ahead} of {len(best.periods)} periods."
     return [Finding("warning", seen, "Do not rely on it yet; " + way_to_skill(scores, audit) + ".")]
-
-
-def against_rival(scores: Scores, model: str, rival: Rival) -> str:
-    digits = Digits.suiting(rival.own).finer
-    how = "is worse than" if rival.lead.clear else "is not clearly better than"
-    return (
-        f"{code(model)} {how} {rival.does}: {scores.headline.label} {digits(rival.own.value)} "
-        f"against {digits(rival.estimate.value)}."
-    )
 
 
 def way_to_skill(scores: Scores, audit: Audit) -> str:

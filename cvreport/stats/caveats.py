@@ -31,8 +31,8 @@ def widened(
     metric: Metric, labelled: LabelledPrediction, jackknife: Jackknife
 ) -> tuple[Jackknife, IntervalCaveat | None]:
     jackknife, caveat = _for_tails(metric, labelled, jackknife)
-    if jackknife.in_time and _gets_worse(metric, jackknife):
-        shifts = tuple(each * _ONWARD for each in jackknife.shifts if metric.sign * each < 0)
+    shifts = tuple(each * _ONWARD for each in jackknife.shifts if metric.sign * each < 0)
+    if shifts and _gets_worse(metric, jackknife):
         caveat = IntervalCaveat("drift", "the score tends to get worse from period to period")
         return replace(jackknife, shifts=(*jackknife.shifts, *shifts)), caveat
     return jackknife, caveat

@@ -17,7 +17,7 @@ from cvreport.stats.intervals import Jackknife, persistence, t_quantile
 
 _PAIR_DEPENDENCE = 2.0
 # In time: the fewer the periods, the less they show of how alike neighbours are.
-_UNSEEN_LIKENESS, _MOST_PAIR_CORRELATION = 10, 0.3
+_UNSEEN_LIKENESS, _MOST_PAIR_CORRELATION = 13, 0.3
 _UNSTABLE_PAIR = 1.4  # times the two models' own dependence
 _LEVEL = 0.05
 _RESAMPLES = 300

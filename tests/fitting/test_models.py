@@ -20,7 +20,7 @@ from sklearn.model_selection import KFold, cross_val_predict
 
 import cvreport
 from cvreport.fitting.preprocessing import Columns, Encoder
-from cvreport.fitting.presets import MODEL_TYPES
+from cvreport.fitting.presets import FORECAST_RULES, MODEL_TYPES
 
 FOLDS = KFold(3, shuffle=True, random_state=0)
 THREE = {"type": "kfold", "folds": 3}
@@ -38,7 +38,7 @@ CASES = [
         ("multiclass", each.classifier),
         ("regression", each.regressor),
     )
-    if path
+    if path and kind not in FORECAST_RULES
 ]
 
 

@@ -15,10 +15,14 @@ FOLDS = KFold(5, shuffle=True, random_state=0)
 LOGISTIC = LogisticRegression(**reference.CONVERGED)
 
 
+SCALED = ("mase", "rmsse")  # tested with the forecasts
+
+
 def names_for(task):
     return [
         name
         for name, metric in METRICS.items()
+        if name not in SCALED
         if (metric.task == "regression") == (task == "regression")
         and name not in ("specificity", "calibration_slope")  # scikit-learn has no such scorer
     ]
@@ -54,7 +58,9 @@ def expected(name, labelled):
 
 
 # The other two are reweighted to first order, and tested by their published values and widths.
-@pytest.mark.parametrize("name", sorted(METRICS.keys() - {"median_ae", "calibration_slope"}))
+@pytest.mark.parametrize(
+    "name", sorted(METRICS.keys() - {"median_ae", "calibration_slope", *SCALED})
+)
 @given(seed=st.integers(0, 10**6), classes=st.integers(2, 4))
 def test_parts_and_reweighting_equal_scikit_learn(name, seed, classes):
     generator, rows = np.random.default_rng(seed), 36

@@ -82,7 +82,7 @@ strategies: {type: holdout, test_size: 1.5}
 strategies: {type: holdout, test_size: 120%}
 strategies: {type: holdout, test_size: 0%}
 strategies: {type: holdout, test_size: 7d}
-strategies: {type: blocked_time_series, window: 3 months}
+strategies: {type: blocked_time_series, window: 3 moons}
 strategies: {type: time_series_split, gap: -1}
 dataset: {path: data.csv}
 dataset: {target: ~}

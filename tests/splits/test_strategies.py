@@ -246,3 +246,26 @@ def test_an_empty_test_fold_is_refused(monkeypatch):
 )
 def test_impossible_strategies_are_refused(strategy, message):
     assert message in refusal_of(mixed_table(), "tree", [strategy])
+
+
+@pytest.mark.parametrize("frequency", ["D", "MS", "ME"])
+@pytest.mark.parametrize(
+    ("strategy", "first_months"),
+    [
+        ({"type": "time_series_split", "splits": 3, "test_size": "1 quarter"}, [6, 9, 12]),
+        (
+            {"type": "blocked_time_series", "window": "1y", "test_size": "3mo", "gap": "2 months"},
+            [3, 6, 9, 12],
+        ),
+    ],
+)
+def test_durations_take_months(frequency, strategy, first_months):
+    times = pd.date_range("2019-01-01", "2021-02-28", freq=frequency)
+    table = pd.DataFrame({"t": times, "y": np.arange(len(times)) ** 0.5})
+    splits = run(table, "baseline", [strategy], {"time": "t"}).assessment.scores.quoted.splits
+    for index, month in enumerate(first_months):
+        start = pd.Timestamp(2020, month, 1)
+        assert times[splits.test[index]].equals(
+            times[(times >= start) & (times < start + pd.DateOffset(months=3))]
+        )
+    assert len(splits) == len(first_months)

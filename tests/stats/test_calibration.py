@@ -1,12 +1,18 @@
 """A small, seeded version of benchmarks/calibration.py."""
 
 import calibration
+import in_time
 import numpy as np
+import pandas as pd
 import pytest
+import series
 from helpers import entry, mixed_table, run
 from scipy.stats import binomtest
 
 from cvreport.metrics.catalog import METRICS
+from cvreport.metrics.metric import LabelledPrediction, Prediction
+from cvreport.stats.clusters import Clusters
+from cvreport.stats.estimates import pooled_estimate
 from cvreport.stats.intervals import Jackknife, interval
 
 
@@ -45,3 +51,43 @@ def test_too_few_units_give_a_reason_instead_of_an_interval():
         "accuracy"
     ]
     assert found["low"] is None and "only 4 groups" in found["reason"]
+
+
+def test_the_next_period_of_real_series_lies_in_its_range():
+    records = in_time.measure(in_time.next_period, list(series.DEVELOPMENT)[2:12:2], 6)
+    assert records["held"].mean() >= 0.85 and records["width"].median() < 2.5
+
+
+def test_half_the_error_wins_and_overlapping_origins_name_no_false_winner():
+    assert in_time.measure(in_time.half_the_error, ["train riders, daily"], 5)["wins"].all()
+    assert (
+        in_time.measure(in_time.false_forecast_winner, ["24 overlapping origins"], 8)["wins"].sum()
+        <= 1
+    )
+
+
+def test_heavy_tails_widen_the_interval_until_it_holds():
+    """The true RMSE of log-normal errors is the root of exp(2 σ²)."""
+    held = []
+    for seed in range(200):
+        labelled = LabelledPrediction(
+            Prediction(np.random.default_rng(seed).lognormal(0, 1.2, 300)),
+            np.zeros(300),
+            np.ones(300),
+        )
+        found = pooled_estimate(
+            METRICS["rmse"], labelled, Clusters(np.arange(300) % 100, 100, 300, "row", 300), 0
+        )
+        held.append(found.low <= np.exp(1.2**2) <= found.high)
+    assert np.mean(held) >= 0.93
+
+
+def test_a_worsening_score_has_a_range_that_reaches_its_next_period():
+    time = np.arange(600)
+    table = pd.DataFrame(
+        {"t": time, "x": np.sin(time), "y": np.random.default_rng(0).normal(0, np.exp(time / 250))}
+    )
+    found = run(table[:500], "ridge", "time_series_split", {"time": "t"}, new_rows=100).to_dict()
+    verdict, next_period = found["verdict"], table["y"][500:].abs().mean()
+    assert "drift" in [each["code"] for each in found["findings"]] and verdict["caveat"]
+    assert 2 * verdict["estimate"] < next_period < verdict["high"] < verdict["new_rows"]["high"]

@@ -70,13 +70,13 @@ def test_a_forest_that_fits_its_training_rows_is_normal():
     assert [found["message"].split()[0] for found in findings(result, "overfit")] == ["`tree`"]
 
 
-def test_an_interval_known_not_to_hold_is_not_presented_as_one():
+def test_heavy_tails_are_named_and_still_have_a_range():
     table = mixed_table("regression", 400)
     assert not findings(run(table, "ridge", metrics=["rmse"]), "heavy-tails")
     table["y"] += np.random.default_rng(0).lognormal(0, 1.3, 400)
     result = run(table, "ridge", metrics=["rmse"])
     assert findings(result, "heavy-tails", "warning") and result.to_dict()["verdict"]["caveat"]
-    assert "likely between" not in repr(result) and "rough" in repr(result)
+    assert "were widened" in repr(result) and result.to_dict()["verdict"]["new_rows"]["high"]
 
 
 def test_a_worsening_series_is_flagged_and_its_interval_reaches_the_last_period():
@@ -175,9 +175,19 @@ def test_fit_judges_the_model_that_it_is_told_to_train():
     assert "Gate failed" not in cli("fit", spec).stdout
 
 
-def test_a_gate_on_an_interval_that_may_not_hold_fails_and_says_why():
-    (gate,) = run(mixed_table(), "knn", gates={"log_loss": {"at_most": 100}}).to_dict()["gates"]
-    assert not gate["passed"] and "probabilities of 0" in gate["measured"]
+def test_a_gate_allows_for_the_misses_that_a_probability_of_0_risks():
+    table = mixed_table().assign(y=lambda t: t["a"] > 0)
+    found = run(table, "tree", gates={"log_loss": {"at_most": 0.5}}, accept="target-leak").to_dict()
+    assert entry(found)["metrics"]["log_loss"]["estimate"] < 0.5 and not found["gates"][0]["passed"]
+
+
+def test_a_file_with_other_periods_is_compared_unpaired():
+    table, models = mixed_table("regression", 300), "ridge"
+    earlier = run(table, models, "time_series_split").to_dict()
+    earlier["verdict"]["jackknife"] = earlier["verdict"]["jackknife"][:5]
+    Path("earlier.json").write_text(json.dumps(earlier))
+    now = cvreport.run(spec_of(models, "time_series_split"), table, against="earlier.json")
+    assert now.ok and "within the noise" in now.to_dict()["against"]["message"]
 
 
 def test_a_listed_baseline_with_settings_does_not_replace_the_real_one():

@@ -140,7 +140,7 @@ def _steps(scores: Scores) -> list[str]:
         widened = "" if best.info.outside else ", widened for the training rows that splits share"
         if best.clusters.in_time:
             widened = (
-                ", widened for the likeness of neighbours and to reach the latest quarter's score"
+                ", widened for the likeness of neighbours and to reach the score of the latest ones"
             )
         steps.append(
             f"The {scores.headline.label} {how}. Its interval comes from a jackknife over "
