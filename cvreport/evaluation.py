@@ -27,6 +27,15 @@ class Failure:
     text: str = field(default="", compare=False)  # may quote a cell, so for the terminal alone
 
 
+class Encoded(NamedTuple):
+    """A feature with an encoding of its own."""
+
+    column: str
+    kind: str
+    title: str
+    method: str
+
+
 class Setting(NamedTuple):
     params: dict[str, Any]
     text: str
@@ -38,6 +47,7 @@ class ModelInfo:
 
     name: str
     features: tuple[str, ...] = ()
+    encoded: tuple[Encoded, ...] = ()
     preprocess: bool = False
     scale: bool = True
     settings: tuple[Setting, ...] = ()  # those that tuning chooses between

@@ -27,7 +27,8 @@ from cvreport.checks.probe import Probe
 from cvreport.checks.splits import RARE, SPLIT_CHECKS
 from cvreport.checks.target_leak import TARGET_LEAK
 from cvreport.checks.target_means import TARGET_MEAN
-from cvreport.data.identifiers import is_free_text, is_identifier
+from cvreport.checks.unused_text import UNUSED_TEXT
+from cvreport.data.identifiers import is_identifier
 from cvreport.data.table import Table
 from cvreport.evaluation import Evaluation
 from cvreport.words import code, count, listing, names
@@ -46,7 +47,9 @@ def _id_columns(probe: Probe) -> Answer:
         )
         found.append(Finding("info", seen, "List a column under `features` to use it.", left_out))
     columns = {name: table.frame[name] for name in probe.features}
-    ids = [name for name, c in columns.items() if is_identifier(name, c) and not is_free_text(c)]
+    ids = [
+        name for name, c in columns.items() if name not in table.kinds and is_identifier(name, c)
+    ]
     for used in by_acceptance("id-column", ids, probe.accept):
         seen = f"Listed as a feature, but different in nearly every row, like an ID: {names(used)}."
         found.append(Finding("warning", seen, "New rows will have new IDs, so remove it.", used))
@@ -81,6 +84,7 @@ TABLE_CHECKS = (
     HIDDEN_PLACE,
     HIDDEN_TIME,
     NEAR_COPIES,
+    UNUSED_TEXT,
     Check("id-column", "No ID column is a feature", _id_columns),
     Check("rare-class", f"Every class has at least {RARE} rows", _rare_classes, early=True),
 )
@@ -132,6 +136,8 @@ def audit(
             [MISSING_CODE, FORECAST_LEAK], Probe(table, tuple(features), seed, accept), accept
         )
         return table, Audit(tuple(checked), Duplicates(0), accept)
+    if is_accepted(HIDDEN_PLACE.code, table.coordinates, accept):
+        table = replace(table, in_new_areas=False)
     duplicates = find_duplicates(Probe(table, tuple(features), seed))
     if not is_accepted(DUPLICATE_ROWS.code, (), accept):
         table = replace(table, duplicate_groups=duplicates.duplicate_groups)

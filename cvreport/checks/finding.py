@@ -22,6 +22,7 @@ Effect = Literal[
     "flatters",  # it may be too good
     "distorts",  # it is not the score of what the user meant to test
     "fails",  # the exit code is 1, even if the spec accepts the finding
+    "untapped",  # a column that no model gets would clearly help
     "unskilled",  # a rule that needs no model does as well
     "avoided",  # it concerns only scores that are not quoted
 ]

@@ -86,6 +86,8 @@ def _try(probe: Probe, candidate: Candidate) -> Finding | None:
         blind = [probe.trial(rows, folds, without=columns) for folds in (held_out, as_planned)]
         least = _BLIND_WITH_MANY if has_many else _BLIND_WITH_FEW
         is_entity = blind[0].worse_than(blind[1], units[rows], least)
+    # To encode a column is to count on meeting its levels again.
+    is_entity &= candidate.is_named or not any(name in table.kinds for name in columns)
     evidence = f"Rows repeat by {candidate.words} ({candidate.values:,} values)."
     lines = f"{'change the group to' if table.group else 'add'} {dataset_lines(candidate.fix)}"
     # Forward in time, meeting known groups again is a use of the model.

@@ -1,7 +1,6 @@
 """Undeclared coordinates, where a test row has its neighbours among the training rows."""
 
 import itertools
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,11 +9,10 @@ from cvreport.arrays import Floats, Ints
 from cvreport.checks.finding import Answer, Check, CouldNotCheck, Suspicion, dataset_lines, question
 from cvreport.checks.probe import Probe, less_fit
 from cvreport.checks.suspicions import suspected
+from cvreport.data.names import EAST, NORTH
 from cvreport.splits.folds import leak_free_folds
 from cvreport.words import names
 
-_EAST = re.compile(r"(^|[\W_])(lon|lng|long|longitude|easting)($|[\W_])|^x[\W_]?coord", re.I)
-_NORTH = re.compile(r"(^|[\W_])(lat|latitude|northing)($|[\W_])|^y[\W_]?coord", re.I)
 _ALIKE, _ALIKE_WHEN_NAMED = 0.3, 0.15  # the correlation of a row's target with its neighbours'
 _NEIGHBOURS = 8
 _FEWEST_ROWS, _FEWEST_PLACES = 100, 30
@@ -31,7 +29,7 @@ def _run(probe: Probe) -> Answer:
     alike = {pair: _likeness(probe, pair, rows) for pair in list(pairs)[:_MOST_PAIRS]}
     if not (found := [pair for pair in alike if alike[pair] > pairs[pair]]):
         return []
-    placed = replace(table, coordinates=found[0])
+    placed = replace(table, coordinates=found[0], in_new_areas=True)
     suspicion = Suspicion(
         evidence=f"{names(found[0])} look like a place, and nearby rows have like targets.",
         as_listed="between places that it has seen",
@@ -48,7 +46,7 @@ def _pairs(probe: Probe, rows: Ints) -> dict[tuple[str, ...], float]:
     """Each as east and north, with the likeness that it must show. The named ones come first."""
     frame = probe.table.frame
     numbers = [n for n in frame if frame[n].dtype.kind == "f" and n not in probe.table.roles]
-    east, north = (filter(each.search, numbers) for each in (_EAST, _NORTH))
+    east, north = (filter(each.search, numbers) for each in (EAST, NORTH))
     pairs: dict[tuple[str, ...], float] = {
         pair: _ALIKE_WHEN_NAMED for pair in itertools.product(east, north) if pair[0] != pair[1]
     }

@@ -9,6 +9,9 @@ from cvreport.data.options import DatasetOptions
 from cvreport.errors import Problems, refusal
 from cvreport.words import code, suggestion
 
+_FEATURE_KEYS = ("features", "text", "encode")
+_AT_ODDS = {"exclude": _FEATURE_KEYS, "encode": ("text",), "categorical": ("text",)}
+
 
 @dataclass(frozen=True)
 class Uses:
@@ -35,12 +38,19 @@ def uses_of(columns: list[str], options: DatasetOptions, also_used: Collection[s
         missing.setdefault(name and (find(name) or name), []).extend(markers)
     return Uses(
         roles=roles,
-        categorical=found(options.categorical) | ids,
+        categorical=found([*options.categorical, *options.kinds]) | ids,
         as_text=ids
-        | found([*options.categorical, *options.group, options.date_format and options.time]),
+        | found(
+            [
+                *options.categorical,
+                *options.kinds,
+                *options.group,
+                options.date_format and options.time,
+            ]
+        ),
         used=(features - found(options.exclude))
         | roles.keys()
-        | found([*also_used, *ids, *(options.coordinates or ())]),
+        | found([*also_used, *ids, *options.kinds, *(options.coordinates or ())]),
         missing=missing,
     )
 
@@ -63,14 +73,15 @@ def with_real_names(options: DatasetOptions, columns: Sequence[str]) -> DatasetO
             if found in roles:
                 raise refusal(f"{code(found)} already has another role. Give it only one.")
             roles[found] = key
-    for key in ("features", "exclude", "categorical", "coordinates"):
+    for key in (*_FEATURE_KEYS, "exclude", "categorical", "coordinates"):
         for position, name in enumerate(getattr(options, key) or []):
-            with problems.gather("dataset", key, position):
+            with problems.gather("dataset", key, name if key == "encode" else position):
                 found = find(name) or existing_column(name, columns)
-                if key == "features":
+                if key in _FEATURE_KEYS:
                     refuse_role_as_feature(found, roles)
-                if key == "exclude" and found in lists.get("features", {}):
-                    raise refusal(f"{code(found)} is in both `features` and `exclude`. Keep one.")
+                for other in _AT_ODDS.get(key, ()):
+                    if found in lists.get(other, {}):
+                        raise refusal(f"{code(found)} is in both `{other}` and `{key}`. Keep one.")
                 lists.setdefault(key, {})[found] = None
     for marked, _ in options.markers:
         if marked is not None and not find(marked):
@@ -82,7 +93,9 @@ def with_real_names(options: DatasetOptions, columns: Sequence[str]) -> DatasetO
     problems.raise_any()
     real: dict[str, Any] = {role: name for name, role in roles.items()}
     real["group"] = [name for name, role in roles.items() if role == "group"]
-    return options.model_copy(update=real | {key: list(found) for key, found in lists.items()})
+    real |= {key: list(found) for key, found in lists.items()}
+    real["encode"] = dict.fromkeys(lists.get("encode", ()), "target")
+    return options.model_copy(update=real)
 
 
 def refuse_role_as_feature(name: str, roles: Mapping[str, str]) -> None:

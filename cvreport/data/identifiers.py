@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cvreport.data.table import is_text, is_whole
+from cvreport.data.text import length_of
 
 _FEWEST_ROWS = 10
 _ID_NAME = re.compile(
@@ -19,10 +20,11 @@ def named_like_id(name: str) -> bool:
     return bool(_ID_NAME.search(name))
 
 
-def is_free_text(column: pd.Series) -> bool:
+def is_free_text(column: pd.Series, words: float = 4) -> bool:
+    """Mostly different texts, of so many words on average."""
     if not is_text(column) or len(column.cat.categories) < max(_FEWEST_ROWS, column.count() / 2):
         return False
-    return bool(np.mean([len(text.split()) for text in column.cat.categories[:500]]) >= 4)
+    return bool(np.mean([length_of(text) for text in column.cat.categories[:500]]) >= words)
 
 
 def is_identifier(name: str, column: pd.Series) -> bool:

@@ -5,6 +5,9 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
+EAST = re.compile(r"(^|[\W_])(lon|lng|long|longitude|easting)($|[\W_])|^x[\W_]?coord", re.I)
+NORTH = re.compile(r"(^|[\W_])(lat|latitude|northing)($|[\W_])|^y[\W_]?coord", re.I)
+
 
 def folded(name: str) -> str:
     """A name without the differences that people do not see or mean."""

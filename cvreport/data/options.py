@@ -78,6 +78,11 @@ class DatasetOptions(Options):
     """Columns to leave out of the features."""
     categorical: Many[Text] = []
     """Columns to read as categories, such as numbers that are codes."""
+    text: Many[Text] = []
+    """Columns of free text, which become word features. They are features in any case."""
+    encode: dict[Text, Annotated[Literal["target"], BeforeValidator(keyword)]] = {}
+    """`{brand: target}` gives a category with many levels the target's mean for each, from other
+    rows of the training fold. It is a feature in any case."""
     group: Many[Text] = []
     """The column naming the customer, patient or site that rows share, or several columns that
     name it together. Never a feature."""
@@ -87,7 +92,7 @@ class DatasetOptions(Options):
     """Where no column names the groups, take rows that are nearly the same as one."""
     coordinates: Annotated[Many[Text], AfterValidator(_two)] | None = None
     """Longitude and latitude in degrees, or two axes of a flat map. They stay features, and the
-    quoted score is for a new area."""
+    quoted score is for a new area, unless `accept` lists `hidden-place`."""
     time: Text | None = None
     """The date or number that orders the rows. A feature only where no other column is."""
     weight: Text | None = None
@@ -127,6 +132,11 @@ class DatasetOptions(Options):
         pairs = [(self.target, "target"), *((name, "group") for name in self.group)]
         others = [(self.time, "time"), (self.weight, "weight")]
         return pairs + [(name, role) for name, role in others if name is not None]
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        """The columns that are encoded in a way of their own."""
+        return dict.fromkeys(self.text, "text") | self.encode
 
     @property
     def markers(self) -> list[tuple[str | None, list[str]]]:

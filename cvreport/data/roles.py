@@ -9,7 +9,7 @@ from cvreport.arrays import Floats, Ints
 from cvreport.data.columns import with_real_names
 from cvreport.data.groups import read_groups
 from cvreport.data.identifiers import is_free_text, is_identifier
-from cvreport.data.names import find_column
+from cvreport.data.names import EAST, NORTH, find_column
 from cvreport.data.options import DatasetOptions
 from cvreport.data.reading.reader import Sheet
 from cvreport.data.table import Provenance, Table, is_date, is_text, renumbered
@@ -31,18 +31,29 @@ def assign_roles(
     if row_id := options.id and find_column(options.id, frame):
         held[row_id] = "IDs"
     features, ids, prose = _features(frame, options, held, sheet.index)
+    kinds = {n: "text" for n in frame if n not in options.categorical and is_free_text(frame[n])}
+    if not features and options.features is None:  # a text and a label
+        features = prose or tuple(name for name in ids if is_free_text(frame[name], words=2))
+        kinds |= dict.fromkeys(features, "text")
+        ids, prose = tuple(name for name in ids if name not in features), ()
+    kinds |= {name: kind for name, kind in options.kinds.items() if name in frame}
     if prose:
-        notes.append(f"Free text is given only to models with `preprocess: false`: {names(prose)}.")
+        notes.append(
+            "Free text that is not listed under `text` is given only to models with `preprocess: "
+            f"false`: {names(prose)}."
+        )
     group, groups = read_groups(frame, options, features, lines)
     return Table(
         frame=frame,
         target=options.target,
         features=features,
+        kinds=kinds,
         steps=renumbered(frame[options.time].to_numpy()) if options.time else np.arange(len(frame)),
         group=group,
         groups=groups,
         group_columns=tuple(options.group),
         coordinates=_coordinates(frame, options.coordinates or []),
+        in_new_areas=bool(options.coordinates),
         id=row_id or None,
         unit=options.unit,
         time=options.time,
@@ -50,7 +61,14 @@ def assign_roles(
         weight=options.weight,
         weights=_weights(frame[options.weight], lines, target) if options.weight else None,
         provenance=Provenance(
-            positions, lines, sheet.rules, (*sheet.notes, *notes), ids, prose, held
+            positions,
+            lines,
+            sheet.rules,
+            (*sheet.notes, *notes),
+            ids,
+            prose,
+            held,
+            tuple(options.exclude),
         ),
         **vars(target),
     )
@@ -92,11 +110,16 @@ def _usable_rows(sheet: Sheet, options: DatasetOptions) -> tuple[pd.DataFrame, I
 
 
 def _coordinates(frame: pd.DataFrame, names: list[str]) -> tuple[str, ...]:
+    """East first, however they are listed."""
     for position, name in enumerate(names):
         if name not in frame or frame[name].dtype.kind != "f":
             message = f"{code(name)} does not hold numbers. Choose another column."
             raise refusal(message, "dataset", "coordinates", position)
-    return tuple(names)
+    if not names:
+        return ()
+    first, second = (frame[name].abs().max() for name in names)
+    is_swapped = (NORTH.search(names[0]) and EAST.search(names[1])) or first <= 90 < second <= 180
+    return tuple(names[::-1] if is_swapped else names)
 
 
 def _weights(column: pd.Series, lines: Ints, target: Target) -> Floats:
@@ -126,13 +149,19 @@ def _features(
     index: Collection[str],
 ) -> tuple[tuple[str, ...], ...]:
     """The features, and the columns left out for being IDs and free text."""
+    for key in ("features", "text", "encode"):
+        for name in getattr(options, key) or ():
+            refuse_reserved(name, reserved, "dataset", key)
     if options.features is not None:
-        for position, name in enumerate(options.features):
-            refuse_reserved(name, reserved, "dataset", "features", position)
-        return tuple(name for name in options.features if name in frame), (), ()
-    taken = {*dict(options.roles), *options.exclude, *reserved, *index}
+        return (
+            tuple(n for n in dict.fromkeys([*options.features, *options.kinds]) if n in frame),
+            (),
+            (),
+        )
+    taken = {*dict(options.roles), *options.exclude, *reserved, *index} - options.kinds.keys()
     free = [name for name in frame if name not in taken]
-    prose = tuple(name for name in free if is_free_text(frame[name]))
-    ids = tuple(name for name in free if name not in prose and is_identifier(name, frame[name]))
+    plain = [name for name in free if name not in options.kinds]
+    prose = tuple(name for name in plain if is_free_text(frame[name]))
+    ids = tuple(name for name in plain if name not in prose and is_identifier(name, frame[name]))
     left_out = {*prose, *ids}
     return tuple(name for name in free if name not in left_out), ids, prose

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -29,6 +30,7 @@ class Provenance:
     identifiers: tuple[str, ...] = ()
     free_text: tuple[str, ...] = ()
     reserved: dict[str, str] = field(default_factory=dict)  # columns of folds, predictions or IDs
+    excluded: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +40,7 @@ class Table:
     task: Task
     y: Array  # numbers, or positions in `classes`
     features: tuple[str, ...] = ()
+    kinds: Mapping[str, str] = field(default_factory=dict)  # of columns with their own encoding
     classes: tuple[str, ...] = ()
     labels: Array  # the classes as the user's own code knows them
     positive: int | None = None
@@ -47,7 +50,8 @@ class Table:
     group_columns: tuple[str, ...] = ()
     groups: Ints | None = None
     duplicate_groups: Ints | None = None  # one number for identical rows, where those may matter
-    coordinates: tuple[str, ...] = ()
+    coordinates: tuple[str, ...] = ()  # east, then north
+    in_new_areas: bool = False  # the model will be used away from these places
     id: str | None = None
     unit: str = ""  # of a numeric target, or of money
     time: str | None = None

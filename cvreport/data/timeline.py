@@ -22,7 +22,7 @@ _MOST_RECENT_LAGS = 12
 def with_timeline(table: Table, options: ForecastOptions) -> Table:
     """The table's groups become its series."""
     series = np.zeros(len(table), dtype=int) if table.groups is None else table.groups
-    table = replace(table, series=series, groups=None, group=None)
+    table = replace(table, series=series, groups=None, group=None, kinds={})
     known = _known(table, options.known)
     frequency = Frequency.of(table.frame[table.time].to_numpy(), series)
     if frequency is None:

@@ -110,7 +110,9 @@ def _scored_on_training(splits: Splits, seed: int) -> Mask:
 def _jobs(runner: FoldRunner, whole: Job) -> Iterator[tuple[Ints, Job]]:
     learner, splits = runner.learners[whole.learner], whole.splits
     exact = applies(learner, runner.table, splits)
-    whole = replace(whole, exact=exact, nesting=whole.nesting if learner.inner_runs else Nesting())
+    whole = replace(
+        whole, exact=exact, nesting=whole.nesting if learner.splits_inside else Nesting()
+    )
     for indices in np.array_split(np.arange(len(splits)), SHORTCUT_JOBS if exact else len(splits)):
         scored = whole.predict_training[indices]
         yield indices, replace(whole, splits=splits.take(indices), predict_training=scored)

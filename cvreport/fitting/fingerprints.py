@@ -50,7 +50,7 @@ def learner_digests(runner: FoldRunner) -> list[str | None]:
             return None
         parts: list[Any] = [content.getvalue(), learner.cache_tag, learner.preset]
         parts += [learner.preprocess, learner.scale, learner.chooses_solver]
-        parts += [learner.calibrate, learner.log_shift]
+        parts += [learner.calibrate, learner.log_shift, learner.kinds]
         if learner.given:
             parts += [given_digests[id(learner.given)], table.labels.tolist(), table.target]
         else:
@@ -59,8 +59,14 @@ def learner_digests(runner: FoldRunner) -> list[str | None]:
                 (columns[n], rules[n].dtype, rules[n].levels, rules[n].ordered)
                 for n in learner.features
             ]
-        if learner.inner_runs:
-            parts += [learner.tune_folds, table.ordered, table.steps, table.groups]
+        if learner.splits_inside:
+            parts += [
+                learner.tune_folds,
+                table.in_new_areas,
+                table.ordered,
+                table.steps,
+                table.groups,
+            ]
             parts += [
                 table.duplicate_groups,
                 *map(columns.get, (table.time or "", *table.coordinates)),

@@ -1,22 +1,30 @@
 """A model as estimator objects, ready to be fitted on any rows."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from cvreport.arrays import Ints, take_rows
+from cvreport.arrays import Floats, Ints, take_rows
 from cvreport.data.reading.rules import ColumnRule
-from cvreport.data.table import as_declared, is_date, is_text
-from cvreport.evaluation import ModelInfo
+from cvreport.data.table import Table, as_declared, is_date, is_text
+from cvreport.evaluation import Encoded, ModelInfo
 from cvreport.fitting import libraries
+from cvreport.fitting.encodings.catalog import ENCODINGS
+from cvreport.fitting.encodings.encoding import Fold
 from cvreport.fitting.preprocessing import Columns, Encoder, days_of
 from cvreport.fitting.presets import MODEL_TYPES, OTHER_COST
 from cvreport.fitting.shuffling import shuffled_columns
 from cvreport.metrics.metric import Prediction
+from cvreport.splits.inner import inner_splits
+from cvreport.splits.resampling import Nesting
+
+_INNER_FOLDS, _FORWARD_FOLDS = 5, 10  # in time, the first stretch goes without
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,7 @@ class Learner(ModelInfo):
     threshold: float | None = None
     width: int = 0  # columns after encoding
     weight_argument: str | None = None
+    takes_sparse: bool = False
     has_shortcut: bool = False
     chooses_solver: bool = False
     cache_tag: str | None = None
@@ -49,6 +58,15 @@ class Learner(ModelInfo):
     def is_trusted(self) -> bool:
         """Whether it runs only code that is known not to crash a process."""
         return bool(self.preset) and len(self.chains[0]) == 1
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        return {each.column: each.kind for each in self.encoded if each.column in self.features}
+
+    @property
+    def splits_inside(self) -> bool:
+        """Whether its training rows are split again, as the outer splits are."""
+        return bool(self.inner_runs) or any(ENCODINGS[k].splits_inside for k in self.kinds.values())
 
     def with_shuffled(self, rows: Ints, names: Sequence[str], order: Ints) -> "Learner":
         """For a table of these rows alone, in which some columns are put in another order."""
@@ -76,23 +94,60 @@ class FeatureSource:
 
     def __init__(self, learner: Learner, frame: pd.DataFrame, rules: dict[str, ColumnRule]) -> None:
         self.learner = learner
+        self._own = [(ENCODINGS[kind], frame[name]) for name, kind in learner.kinds.items()]
         self.data: Any
         if learner.given:
             self.data = learner.given.data
         elif learner.preprocess:
-            self.data = Columns.of(frame, learner.features)
+            self.data = Columns.of(frame, [n for n in learner.features if n not in learner.kinds])
         elif boosters := learner.boosters():
             self.data = _for_boosters(frame[list(learner.features)], rules, boosters)
         else:
             self.data = as_declared(frame[list(learner.features)], rules)
 
-    def encoder(self, rows: Ints) -> Encoder | None:
-        return Encoder.fit(self.data, rows, self.learner.scale) if self.learner.preprocess else None
+    def training(
+        self, table: Table, rows: Ints, nesting: Nesting, seed: int
+    ) -> tuple[Encoder | None, Any]:
+        """What is learnt from these rows, and the rows as the estimator gets them."""
+        if not self.learner.preprocess:
+            return None, self.rows(rows, None)
+        encoder = Encoder.fit(self.data, rows, self.learner.scale)
+        if not self._own:
+            return encoder, encoder.transform(self.data, rows)
+        folds = _FORWARD_FOLDS if table.ordered else _INNER_FOLDS
+        fold = Fold(
+            rows=rows,
+            targets=self._targets(table),
+            inner_splits=cache(lambda: inner_splits(table, rows, nesting, folds, seed)),
+            takes_sparse=self.learner.takes_sparse,
+            seed=seed,
+        )
+        learnt, parts = zip(
+            *(encoding.fit(column, fold) for encoding, column in self._own), strict=True
+        )
+        return replace(encoder, learnt=learnt), _side_by_side(
+            encoder.transform(self.data, rows), *parts
+        )
+
+    def _targets(self, table: Table) -> Floats:
+        if table.classes:
+            labels = np.arange(len(table.classes)) if table.positive is None else [table.positive]
+            return np.where(table.y[:, None] == labels, 1.0, 0.0)
+        shift = self.learner.log_shift
+        return (table.y if shift is None else np.log(table.y + shift))[:, None]
 
     def rows(self, rows: Ints, encoder: Encoder | None) -> Any:
         if encoder:
-            return encoder.transform(self.data, rows)
+            own = zip(self._own, encoder.learnt, strict=True)
+            parts = (encoding.transform(learnt, column, rows) for (encoding, column), learnt in own)
+            return _side_by_side(encoder.transform(self.data, rows), *parts)
         return take_rows(self.data, self.learner.given.places[rows] if self.learner.given else rows)
+
+
+def _side_by_side(*parts: Any) -> Any:
+    if any(map(sparse.issparse, parts)):
+        return sparse.hstack([sparse.csr_matrix(each) for each in parts], format="csr")
+    return np.hstack(parts) if parts[1:] else parts[0]
 
 
 def _for_boosters(
@@ -107,3 +162,10 @@ def _for_boosters(
         frame = frame.assign(**{n: frame[n].cat.add_categories("").fillna("") for n in texts})
     names = [re.sub(r'[\[\]{}<>:",]', f"_{i}_", name) for i, name in enumerate(frame)]
     return frame.set_axis(names, axis=1)
+
+
+def encoded_by(kinds: Mapping[str, str]) -> tuple[Encoded, ...]:
+    return tuple(
+        Encoded(name, kind, ENCODINGS[kind].title, ENCODINGS[kind].method)
+        for name, kind in kinds.items()
+    )

@@ -28,6 +28,15 @@ def reads_categories(estimator: Any) -> bool:
     )
 
 
+def takes_sparse(estimator: Any) -> bool:
+    from sklearn.utils import get_tags
+
+    try:
+        return bool(get_tags(estimator).input_tags.sparse)
+    except AttributeError:  # it has no tags
+        return False
+
+
 def predicts(estimator: Any) -> bool:
     """A stack with the default final estimator has no `predict` until it is fitted."""
     return hasattr(estimator, "predict") or hasattr(estimator, "final_estimator")

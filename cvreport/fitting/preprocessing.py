@@ -7,7 +7,8 @@ because a tree's threshold can fall exactly on a test value.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -59,6 +60,7 @@ class Encoder:
     numbers: list[tuple[int, float, float, float]]  # column, fill, mean, scale
     slots: list[Ints]  # for each level its output column, or -1 if training never saw it
     width: int
+    learnt: tuple[dict[str, Any], ...] = ()  # for each column with an encoding of its own
 
     @staticmethod
     def fit(columns: Columns, rows: Ints, scale: bool) -> Encoder:
@@ -85,7 +87,7 @@ class Encoder:
             np.insert(slot, -1, [-1] * (count + 1 - len(slot)))
             for slot, count in zip(self.slots, counts, strict=True)
         ]
-        return Encoder(self.numbers, slots, self.width)
+        return replace(self, slots=slots)
 
     def transform(self, columns: Columns, rows: Ints) -> Floats:
         encoded = np.zeros((len(rows), self.width), order="F")

@@ -32,8 +32,9 @@ def train(
     learner, chosen, inner_score = source.learner, 0, np.nan
 
     def fit_on(some: Ints) -> Fitted:
-        encoder = source.encoder(some)
-        return fit(learner, chosen, encoder, source.rows(some, encoder), table, some, threads)
+        return fit(
+            learner, chosen, *source.training(table, some, nesting, seed), table, some, threads
+        )
 
     if not learner.inner_runs:
         return fit_on(rows), chosen, inner_score
@@ -43,8 +44,8 @@ def train(
 
     def trial(index: int) -> Callable[[int], Prediction]:
         some = splits.train(index)
-        encoder = source.encoder(some)
-        known, held_out = source.rows(some, encoder), source.rows(splits.test[index], encoder)
+        encoder, known = source.training(table, some, nesting, seed)
+        held_out = source.rows(splits.test[index], encoder)
         return lambda at: fit(learner, at, encoder, _copied(known), table, some, threads).predict(
             _copied(held_out)
         )

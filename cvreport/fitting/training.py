@@ -163,7 +163,8 @@ def fit(
                 step.fit(encoded, y)
                 encoded = step.transform(encoded)
         if learner.chooses_solver:
-            _suit_solver(estimator, np.shape(encoded)[1] * (len(seen) if len(seen) > 2 else 1))
+            coefficients = np.shape(encoded)[1] * (len(seen) if len(seen) > 2 else 1)
+            _suit_solver(estimator, coefficients, "text" in learner.kinds.values())
         estimator.fit(encoded, y, **weights)
     return Fitted(
         encoder=encoder,
@@ -198,9 +199,9 @@ def _targets(
     return numbers[y], seen, numbers[seen]
 
 
-def _suit_solver(logistic: Any, coefficients: int) -> None:
+def _suit_solver(logistic: Any, coefficients: int, has_words: bool) -> None:
     """Newton's method holds the square of the coefficients, and steps may have made many."""
     if logistic.solver == "newton-cholesky" and coefficients > _MOST_NEWTON_COEFFICIENTS:
-        logistic.solver = "lbfgs"
+        logistic.solver = "newton-cg" if has_words else "lbfgs"
         if logistic.max_iter == type(logistic)().max_iter:
             logistic.max_iter = 5000

@@ -137,6 +137,8 @@ def _forecasting(outlook: Outlook, table: Table) -> list[str]:
 def _models(table: Table) -> list[str]:
     simple = "logistic" if table.classes else "ridge"
     cells = len(table) * len(table.features) * max(1, len(table.classes) // 2)
+    if any(table.kinds.get(name) == "text" for name in table.features):
+        return [simple, *(["gradient_boosting"] if table.features[1:] else [])]
     if len(table) < _SMALL:
         return [simple, "random_forest"]
     # Boosting holds rows out by class on large tables, and so fails on a class with one row.

@@ -21,13 +21,18 @@ from cvreport.data.roles import assign_roles
 from cvreport.data.table import Table, is_date, is_text, is_whole
 from cvreport.data.target import TaskHint
 from cvreport.errors import Refused, refusal
+from cvreport.fitting.preprocessing import MOST_LEVELS
 from cvreport.scaffold.draft import Draft
 from cvreport.scaffold.outlook import propose_forecast
 from cvreport.spec.settings import LIST_KEYS
 from cvreport.words import code, names, yaml_flow, yaml_word
 
 _MOST_LEAK_ROUNDS = 10
-_ADVICE = {"missing": "", "exclude": "Put back only what is known before the outcome."}
+_ADVICE = {
+    "missing": "",
+    "text": "Remove it if it is written after the outcome.",
+    "exclude": "Put back only what is known before the outcome.",
+}
 
 
 def _read(draft: Draft) -> Sheet:
@@ -49,13 +54,17 @@ def propose_roles(draft: Draft) -> Table:
     clocks = time_columns(probe)
     if not table.time and _propose_time(probe, clocks, draft):
         table = _with_task(sheet, draft)
+    for name in (n for n in table.features if n in table.kinds and n not in draft.options().kinds):
+        draft.propose("text", name, "It is all that there is to learn from.")
     identifiers = table.provenance.identifiers
     for _ in range(_MOST_LEAK_ROUNDS):
         if not (features := table.features or ((table.time,) if table.time else ())):
             raise refusal("no column is left to learn from: the others are IDs or free text.")
         table, found = audit(table, features, 0, list(draft.accepted))
         doubts = [
-            f for f in found.findings if not f.accepted and (f.level == "critical" or f.suspicion)
+            f
+            for f in found.findings
+            if not f.accepted and (f.level == "critical" or f.suspicion or f.effect == "untapped")
         ]
         # A group's name may predict the target too, and is still best declared as the group.
         groups = [[f.fix["group"]] for f in doubts if "group" in f.fix]
@@ -65,7 +74,7 @@ def propose_roles(draft: Draft) -> Table:
             draft.decisions += [f"No score will be quoted yet. {each.message}" for each in doubts]
             break
         _settle(first, table, draft)
-        sheet = _read(draft) if first.fix.keys() & {"missing", "group"} else sheet
+        sheet = _read(draft) if first.fix.keys() & {"missing", "group", "text"} else sheet
         table = _with_task(sheet, draft)
     for name in identifiers:
         if name not in table.roles:
@@ -107,6 +116,16 @@ def _offer_the_rest(table: Table, clocks: list[str], draft: Draft) -> None:
         ids := [n for n in table.features if _is_like_a_group(n, table.frame[n])]
     ):
         draft.offers.setdefault("group", (yaml_word(ids[0]), "if the model will meet new ones"))
+    many = [
+        n
+        for n in table.features
+        if n not in table.kinds
+        and is_text(table.frame[n])
+        and len(table.frame[n].cat.categories) > MOST_LEVELS
+    ]
+    if many and "encode" not in draft.dataset:
+        when = f"to use all levels, and not only the {MOST_LEVELS - 1} commonest"
+        draft.offers["encode"] = (yaml_flow(dict.fromkeys(many, "target")), when)
     durations = [n for n in table.features if named_like_duration(n) and n not in clocks]
     if durations and table.positive is not None:
         left_out = yaml_flow([*draft.dataset.get("exclude", []), durations[0]])

@@ -19,14 +19,14 @@ from cvreport.data.identifiers import is_free_text, is_identifier
 from cvreport.data.reading.reader import read_new_rows
 from cvreport.data.reading.rules import ColumnRule, rule_from_plain, rules_to_plain
 from cvreport.data.table import Provenance, Table, is_text
-from cvreport.fitting.learner import FeatureSource, Learner
+from cvreport.fitting.learner import FeatureSource, Learner, encoded_by
 from cvreport.fitting.preprocessing import Encoder
 from cvreport.fitting.procedure import train
 from cvreport.fitting.training import Fitted
 from cvreport.imports import portable
 from cvreport.metrics.metric import Prediction, with_threshold
 from cvreport.metrics.ranking import leaning
-from cvreport.shipping.profile import Profile, profile_of
+from cvreport.shipping.profile import Profile, profile_of, prose_profile
 from cvreport.splits.resampling import Nesting
 from cvreport.stats.ranges import RangeRule
 
@@ -43,6 +43,7 @@ _KEPT = (
     "calibrate",
     "tune_folds",
     "log_shift",
+    "takes_sparse",
 )
 
 
@@ -165,7 +166,8 @@ class Model(BaseEstimator):  # type: ignore[misc]
         texts = (name for name in names if is_text(frame[name]))
         trained = {
             "levels": {name: list(frame[name].cat.categories) for name in texts},
-            "profiles": {name: profile_of(frame[name]) for name in names},
+            "profiles": {name: profile_of(frame[name]) for name in names}
+            | {n: prose_profile(frame[n]) for n in self.recipe["features"] if n not in names},
             "encoder": fitted.encoder and vars(fitted.encoder),
             "fitted": portable({k: v for k, v in vars(fitted).items() if k != "encoder"}),
         }
@@ -175,7 +177,10 @@ class Model(BaseEstimator):  # type: ignore[misc]
     def _learner(self) -> Learner:
         kept = {key: self.recipe[key] for key in _KEPT if key in self.recipe}
         return Learner(
-            name=self.recipe["name"], chains=(pickle.loads(self.recipe["chain"]),), **kept
+            name=self.recipe["name"],
+            encoded=encoded_by(self.recipe.get("kinds", {})),
+            chains=(pickle.loads(self.recipe["chain"]),),
+            **kept,
         )
 
     @property
@@ -218,7 +223,11 @@ class Model(BaseEstimator):  # type: ignore[misc]
             frame[name] = frame[name].cat.set_categories(known + unseen)
         if encoder:
             encoder = encoder.with_levels(
-                [len(frame[name].cat.categories) for name in self._levels]
+                [
+                    len(frame[name].cat.categories)
+                    for name in self._levels
+                    if name not in learner.kinds
+                ]
             )
         source = FeatureSource(learner, frame, rules)
         # A piece at a time, as encoded rows take many times the room.
@@ -248,9 +257,10 @@ class Model(BaseEstimator):  # type: ignore[misc]
 
 
 def _is_prose(learner: Learner, column: pd.Series) -> bool:
-    """Text that is one row's own and that no encoder of ours needs, so that the file omits it."""
+    """Text that is one row's own, whose cells no encoder needs, so that the file omits them."""
     is_own = is_text(column) and (is_free_text(column) or is_identifier("", column))
-    return is_own and not learner.preprocess and not learner.boosters()
+    is_raw = not learner.preprocess and not learner.boosters()
+    return learner.kinds.get(column.name) == "text" or (is_own and is_raw)
 
 
 def trained_model(
@@ -266,6 +276,7 @@ def trained_model(
         "name": learner.name,
         "chain": portable(learner.chains[setting]),
         "rules": reading,
+        "kinds": learner.kinds,
         **{key: getattr(learner, key) for key in _KEPT},
         **{key: getattr(table, key) for key in ("classes", "labels", "positive")},
     }

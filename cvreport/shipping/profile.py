@@ -36,6 +36,10 @@ def profile_of(column: pd.Series) -> Profile:
     return found
 
 
+def prose_profile(column: pd.Series) -> Profile:
+    return profile_of(column) | {"levels": {}, "once": 1.0}
+
+
 def drawn(profile: Profile, like: pd.Series, generator: np.random.Generator) -> pd.Series:
     """Values as training had them, for as many rows."""
     if levels := profile.get("levels"):

@@ -33,7 +33,7 @@ def misfits(spec: Spec) -> dict[tuple[Any, ...], str]:
         found["dataset", "group"] = "a forecast's groups are its `series`. Remove this."
     found |= {
         ("dataset", key): _NOT_IN_A_FORECAST
-        for key in ("group_alike", "group_pattern", "coordinates")
+        for key in ("group_alike", "group_pattern", "coordinates", "text", "encode")
         if getattr(dataset, key)
     }
     if spec.analysis_options["importance"]:

@@ -21,7 +21,8 @@ from cvreport.data.target import TaskHint
 from cvreport.errors import Problems, Refused, refusal
 from cvreport.evaluation import Setting
 from cvreport.fitting import libraries, parameters
-from cvreport.fitting.learner import GivenData, Learner
+from cvreport.fitting.encodings.catalog import ENCODINGS
+from cvreport.fitting.learner import GivenData, Learner, encoded_by
 from cvreport.fitting.preprocessing import encoded_width
 from cvreport.fitting.presets import BASELINE, FORECAST_RULES, MODEL_TYPES
 from cvreport.fitting.shortcuts.shortcut import understands
@@ -123,7 +124,13 @@ def make_learner(
         features = usual if preprocess else _raw_features(readers, table, given)
     if type(own).__module__ == "cvreport" and not given:  # a saved model knows its own labels
         given = GivenData(table.as_declared(features), np.arange(len(table)), features)
-    width = encoded_width(table.frame, features) if preprocess else len(features)
+    kinds = {name: table.kinds[name] for name in features if name in table.kinds and preprocess}
+    width = (
+        encoded_width(table.frame, [n for n in features if n not in kinds])
+        if preprocess
+        else len(features)
+    )
+    width += sum(ENCODINGS[kind].width for kind in kinds.values())
     width += _LAGS_AND_CALENDAR if table.forecast else 0
     _check_fit_for_table(options, first[-1], table, width)
     grid, chains = _grid(options, seed), []
@@ -140,7 +147,7 @@ def make_learner(
     is_plain = (
         preprocess
         and options.scale
-        and not table.forecast
+        and not (table.forecast or kinds)
         and not (steps or options.tune or options.calibrate or options.log_target)
     )
     guess = options.type if options.type in FORECAST_RULES else ""
@@ -150,6 +157,8 @@ def make_learner(
     return Learner(
         name=options.name,
         features=features,
+        encoded=encoded_by(kinds),
+        takes_sparse=bool(kinds) and all(map(libraries.takes_sparse, parts)),
         preprocess=preprocess,
         scale=options.scale,
         settings=tuple(Setting(plain(s), setting_text(s)) for s in grid if options.tune),

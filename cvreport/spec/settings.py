@@ -10,7 +10,7 @@ from cvreport.errors import refusal
 from cvreport.spec.document import Document
 from cvreport.words import code, suggestion
 
-LIST_KEYS = ("missing", "exclude", "categorical", "features", "columns")
+LIST_KEYS = ("missing", "exclude", "categorical", "features", "columns", "text")
 
 
 def parsed_settings(settings: Sequence[str]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from cvreport.fitting.forecasting.rules import by_rule
 from cvreport.fitting.learner import FeatureSource, Learner
 from cvreport.fitting.training import Fitted, fit
 from cvreport.metrics.metric import Prediction
+from cvreport.splits.resampling import Nesting
 
 _PLAIN = NumberRule(Missing())
 
@@ -78,12 +79,14 @@ class FittedForecaster:
         lags = values[series[:, None], steps[:, None] - lead + 1 - np.array(forecast.lags)]
         source, rows = self._source(history, series, steps, lags, lead), np.arange(len(steps))
         weights = None if table.weights is None else table.weights[history.rows(series, steps)]
-        examples, encoder = (
-            replace(table, y=values[series, steps], weights=weights),
-            source.encoder(rows),
-        )
+        examples = replace(table, y=values[series, steps], weights=weights)
         return fit(
-            source.learner, setting, encoder, source.rows(rows, encoder), examples, rows, threads
+            source.learner,
+            setting,
+            *source.training(examples, rows, Nesting(), 0),
+            examples,
+            rows,
+            threads,
         )
 
     def predict(self, table: Table, since: int, rows: Ints, ahead: Ints) -> Prediction:

@@ -46,10 +46,12 @@ def _roles(scores: Scores) -> Grid:
         if table.groups is not None
         else []
     )
+    own = {each.column: each.title for model in scores.models for each in model.encoded}
     roles = {
         "Target": [target],
         "Numbers and dates": [name for name in features if not is_text(frame[name])],
-        "Categories": [name for name in features if is_text(frame[name])],
+        "Categories": [name for name in features if is_text(frame[name]) and name not in own],
+        **{title: [name for name in own if own[name] == title] for title in own.values()},
         "Group": groups,
         "Series": list(table.group_columns) if table.forecast else [],
         "Known in advance": list(table.forecast.known) if table.forecast else [],
@@ -103,6 +105,9 @@ def _steps(scores: Scores) -> list[str]:
         steps.append(
             "Imputing, scaling and encoding were fitted on each split's training rows alone."
         )
+    own = {each.column: each.method for model in fitted for each in model.encoded}
+    for text in dict.fromkeys(own.values()):
+        steps.append(text.format(columns=names(name for name in own if own[name] == text)))
     if raw := [model.name for model in fitted if not model.preprocess]:
         without = "that" if steps else "any added"
         steps.append(f"Given the columns without {without} preprocessing: {names(raw)}.")

@@ -16,6 +16,8 @@ def next_step(assessment: Assessment) -> str:
         return "find what changed since the earlier run before using this model."
     if fault := assessment.with_effect("distorts"):
         return f"settle the {code(fault.code)} finding, and run again. {fault.remedy}"
+    if untapped := assessment.with_effect("untapped"):
+        return f"try the text in {code(untapped.columns[0])}. {untapped.remedy}"
     if scores.headline.is_total:
         return "divide the scorer by its number of rows, so that the score gets an interval."
     if (estimate.jackknife is None or not skill.has_interval) and scores.table.forecast:

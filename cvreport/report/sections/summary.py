@@ -18,7 +18,7 @@ from cvreport.blocks.estimates import (
     line_of,
     model_order,
 )
-from cvreport.checks.finding import accept_line
+from cvreport.checks.finding import Effect, accept_line
 from cvreport.report.sections.measured import how_measured
 from cvreport.report.sections.next_step import next_step
 from cvreport.splits.resampling import by_priority
@@ -28,6 +28,7 @@ from cvreport.verdict.assessment import Assessment
 from cvreport.words import code, count, listing, names
 
 _SLIGHT = 0.01
+_TOLD_FIRST: tuple[Effect, ...] = ("unskilled", "untapped")
 _NO_QUOTE = "Do not quote a score yet."
 
 
@@ -82,8 +83,7 @@ def headline(assessment: Assessment) -> Callout:
             "Its predictions were made elsewhere. The score holds only if the model saw none of "
             "the rows that it predicted, which could not be checked."
         )
-    if unskilled := assessment.with_effect("unskilled"):
-        lines.append(unskilled.observation)
+    lines += [each.observation for each in map(assessment.with_effect, _TOLD_FIRST) if each]
     if question := assessment.with_effect("flatters"):
         lines.append(f"It may be too good. {question.observation}")
     has_warning = any(
