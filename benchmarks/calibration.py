@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import reference
 from joblib import Parallel, delayed
-from populations import grouped, independent, real, real_series, series
+from populations import grouped, independent, places, real, real_series, series
 from scipy.stats import t
 from sklearn.base import is_regressor
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -102,6 +102,23 @@ CELLS = {
         real_series("modeldata", "Chicago", "ridership", ("Clark_Lake Austin Belmont temp"), 730),
     ),
 }
+CELLS |= {
+    "areas, alike within 5%": ("ridge", places(500, "normal", 0.05)),
+    "areas, alike within 15%": ("ridge", places(500, "normal", 0.15)),
+    "areas, tree": ("regression tree", places(500, "normal", 0.1)),
+    "areas, binary": ("logistic", places(500, "binary", 0.1)),
+}
+CELLS |= {
+    f"bootstrap: {name}": CELLS[name]
+    for name in (
+        "binary, 60 rows",
+        "binary, tree, 200 rows",
+        "no signal, 100 rows",
+        "regression, 60 rows",
+        "binary, 30 groups of 15",
+        "HI: insured",
+    )
+}
 # Two models that see x0 or x1 alone are equally good in these.
 TIES = {
     "binary, 200 rows": ("logistic", independent(200, "binary")),
@@ -112,17 +129,21 @@ TIES = {
     "binary, 30 groups of 15": ("logistic", grouped(30, 15, "binary")),
     "series, 400 steps": ("ridge", series(400, "normal")),
     "binary series, 600 steps": ("logistic", series(600, "binary")),
+    "areas, alike within 5%": ("ridge", places(500, "normal", 0.05)),
+    "areas, alike within 15%": ("ridge", places(500, "normal", 0.15)),
 }
 
 
-def study(sample, models, seed, every_strategy=True):
+def study(sample, models, seed, every_strategy=True, bootstrap=False):
     kind = models[0]["type"]
     task = "regression" if is_regressor(MODELS[kind]) else "classification"
-    dataset = {"target": "y", "features": [name for name in sample if name not in "ygt"]}
+    dataset = {"target": "y", "features": [name for name in sample if name not in "ygten"]}
     if "g" in sample:
         dataset["group"], strategies = "g", ["group_kfold"]
     elif "t" in sample:
         dataset["time"], strategies = "t", ["time_series_split"]
+    elif "e" in sample:
+        dataset["coordinates"], strategies = ["e", "n"], [{"type": "spatial_kfold", "buffer": 50}]
     else:
         folds = "kfold" if task == "regression" else "stratified_kfold"
         strategies = [{"type": folds, "name": "5-fold"}]
@@ -130,6 +151,8 @@ def study(sample, models, seed, every_strategy=True):
             strategies += ["holdout", {"type": folds, "name": "5-fold x 3", "repeats": 3}]
             has_shortcut = kind == "ridge" or (kind == "logistic" and sample["y"].nunique() == 2)
             strategies += ["leave_one_out"] * (has_shortcut or len(sample) <= 100)
+    if bootstrap:
+        strategies = [{"type": "bootstrap", "draws": 50}]
     models = [{"name": kind, **model, "type": kind.split()[-1]} for model in models]
     spec = {"dataset": {**dataset, "task": task}, "models": models, "strategies": strategies}
     # The intervals are under test here, so the leak checks must not withhold them.
@@ -150,7 +173,7 @@ def coverage_records(cell, replicate):
     kind, draw = CELLS[cell]
     generator = np.random.default_rng([zlib.crc32(cell.encode()), replicate])
     sample, fresh = draw(generator)
-    result = study(sample, [{"type": kind}], replicate)
+    result = study(sample, [{"type": kind}], replicate, bootstrap=cell.startswith("bootstrap"))
     found = result.to_dict()
     features, verdict = found["dataset"]["features"], found["verdict"]
     model = reference.pipeline(sample[features], MODELS[kind]).fit(sample[features], sample["y"])
@@ -159,7 +182,9 @@ def coverage_records(cell, replicate):
         scorer = get_scorer(reference.scorer(metric, len(found["dataset"]["classes"])))
         return reference.sign(metric) * scorer(model, rows[features], rows["y"])
 
-    results = [each for each in found["results"] if each["model"] == kind]
+    leaky = [each["name"] for each in found["strategies"] if each["leaks"]]
+    results = [e for e in found["results"] if e["model"] == kind and e["strategy"] not in leaky]
+    corrected = {e["metric"]: e for e in found["bootstrap"] if e["low"] is not None}
     with warnings.catch_warnings(action="ignore"):
         truth = {metric: true_score(metric, fresh) for metric in results[0]["metrics"]}
         seen = true_score(verdict["metric"], client_rows(fresh, generator))
@@ -180,6 +205,9 @@ def coverage_records(cell, replicate):
                     "headline": metric == verdict["metric"],
                     "truth": truth[metric],
                     "covered": estimate["low"] <= truth[metric] <= estimate["high"],
+                    "corrected": float(own["low"] <= truth[metric] <= own["high"])
+                    if (own := corrected.get(metric))
+                    else np.nan,
                     "caveat": estimate["caveat"] is not None,
                     "width": estimate["high"] - estimate["low"],
                     "nadeau_bengio": np.nan
@@ -226,6 +254,7 @@ def report(records):
         caveat=("caveat", "mean"),
         presented=("presented", "min"),
         client=("client", "mean"),
+        corrected=("corrected", "mean"),
         ratio=("ratio", "mean"),
     )
     print(table.round(3).to_string(), end="\n\n")

@@ -86,6 +86,7 @@ class HeldOut:
     errors: dict[int, Failure] = field(default_factory=dict)
     warnings: dict[Failure, int] = field(default_factory=dict)  # how many fits raised each
     train_scores: dict[int, Floats] = field(default_factory=dict)  # by split, for each metric
+    whole_scores: dict[int, Floats] = field(default_factory=dict)  # of a draw, on every row
     shuffled: dict[int, Prediction] = field(default_factory=dict)  # by split; each set in turn
 
     @staticmethod
@@ -118,6 +119,7 @@ class HeldOut:
             errors={int(at[i]): each for at, part in pieces for i, each in part.errors.items()},
             warnings=dict(Counter(w for part in parts for w in Counter(part.warnings).elements())),
             train_scores={int(at[i]): s for at, p in pieces for i, s in p.train_scores.items()},
+            whole_scores={int(at[i]): s for at, p in pieces for i, s in p.whole_scores.items()},
             shuffled={int(at[i]): s for at, p in pieces for i, s in p.shuffled.items()},
             **by_split,
         )

@@ -47,7 +47,7 @@ The default preprocessing is fitted on each training fold alone. Numeric columns
 `SimpleImputer(strategy="median")` and `StandardScaler()`. Categories follow, as
 `OneHotEncoder(handle_unknown="ignore", max_categories=100)` with missing as the last level. A
 date becomes days since 1970, month, weekday and hour. IDs and free text are left out unless
-listed.
+listed. [Text and target-encoded columns](features.md) come last.
 """
 AVERAGES = """\
 The defaults are `roc_auc, accuracy, f1, log_loss` for two classes, `accuracy, balanced_accuracy,
@@ -62,6 +62,7 @@ DIAGRAMS = [
     "stratified_kfold",
     {"type": "shuffle_split", "splits": 5, "train_size": 0.5},
     "group_kfold",
+    {"type": "bootstrap", "draws": 8},
     {"type": "time_series_split", "gap": 4},
     {"type": "blocked_time_series", "window": 40, "test_size": 16},
 ]

@@ -54,7 +54,7 @@ def run_yaml(text):
     ids=lambda p: p.name,
 )
 def test_the_examples_on_a_page_run(page):
-    for example in ("churn", "chicago", "gapminder"):
+    for example in ("churn", "chicago", "gapminder", "houses", "artworks"):
         copy_example(example, Path(f"shipped-{example}.yaml"))
     quick = {
         "dataset": {"path": "data/churn.csv", "target": "churn"},

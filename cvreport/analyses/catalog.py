@@ -4,6 +4,7 @@ from typing import Any
 
 from cvreport.analyses import (
     bias_variance,
+    bootstrap,
     calibration,
     comparison,
     decision,
@@ -14,6 +15,7 @@ from cvreport.analyses import (
     last_value,
     ranges,
     segments,
+    sites,
     strategies,
     tuning,
     unseen,
@@ -28,10 +30,12 @@ ANALYSES: list[Analysis[Any]] = [
     horizons.ANALYSIS,
     decision.ANALYSIS,
     segments.ANALYSIS,
+    sites.ANALYSIS,
     ranges.ANALYSIS,
     importance.ANALYSIS,
     strategies.ANALYSIS,
     comparison.ANALYSIS,
+    bootstrap.ANALYSIS,
     bias_variance.ANALYSIS,
     tuning.ANALYSIS,
     errors.ANALYSIS,

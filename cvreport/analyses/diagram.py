@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from cvreport.analyses.map_diagram import map_diagram
 from cvreport.arrays import Ints
 from cvreport.blocks.blocks import Figure
-from cvreport.blocks.charts.folds import GAP, TEST, TRAIN, UNUSED, FoldChart
+from cvreport.blocks.charts.folds import AGAIN, GAP, TEST, TRAIN, UNUSED, FoldChart
 from cvreport.data.table import Table, is_date, renumbered
 from cvreport.splits.resampling import Resampling
 from cvreport.words import count, percent
@@ -15,6 +16,8 @@ _MOST_ROWS = 6000
 
 
 def diagram(resampling: Resampling, table: Table, name: str) -> Figure:
+    if resampling.kind.endswith("areas"):
+        return map_diagram(resampling, table, name)
     splits = resampling.splits
     shown = np.unique(np.linspace(0, len(splits) - 1, _MOST_LINES).round().astype(int))
     spaced = np.linspace(0, len(table) - 1, min(len(table), _MOST_ROWS)).round().astype(int)
@@ -36,7 +39,8 @@ def diagram(resampling: Resampling, table: Table, name: str) -> Figure:
         ends = (time_label(table, 0), time_label(table, len(table) - 1))
     chart = FoldChart(image, tuple((shown + 1).tolist()), tuple(strips), axis, ends)
     train, test = (
-        percent(sizes.mean() / len(table)) for sizes in (splits.train_sizes, splits.test.sizes)
+        percent(sizes.mean() / len(table))
+        for sizes in (splits.distinct_train_sizes, splits.test.sizes)
     )
     finding = (
         f"{'An average' if len(splits) > 1 else 'The'} split trains on {train} of the rows and "
@@ -63,6 +67,7 @@ def _roles(resampling: Resampling, index: int, table: Table) -> Ints:
     if resampling.splits.windows is not None:
         roles[train.max() : test.min()] = GAP
     roles[train], roles[test] = TRAIN, TEST
+    roles[np.bincount(train, minlength=len(table)) > 1] = AGAIN
     return roles
 
 
@@ -72,6 +77,10 @@ def _order(resampling: Resampling, table: Table, rows: Ints, roles: Ints) -> tup
     by_group = resampling.whole_groups and (is_folds or resampling.kind == "exhaustive")
     by_row = resampling.in_file_order or (resampling.kind == "exhaustive" and not by_group)
     by_fold = [*(-roles[::-1]), *(roles != TEST)[::-1]]
+    if resampling.splits.drawn and table.groups is not None:
+        return np.argsort(table.groups[rows], kind="stable"), "rows, by group"
+    if resampling.splits.drawn:
+        return np.lexsort(roles[2::-1]), "rows, by their part in the first draws"
     if table.ordered and (resampling.forward or not resampling.whole_groups):
         return np.arange(len(rows)), "rows in time order"
     if "group" in resampling.leaks and table.groups is not None and not by_row:

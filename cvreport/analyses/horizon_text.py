@@ -102,10 +102,16 @@ def blocks(scores: Scores, measured: Forecasts) -> list[Block]:
 def _introduction(scores: Scores, found: Backtested) -> str:
     assert scores.best and scores.table.forecast
     words = scores.table.forecast.frequency.words
+    gap = min(each.step for each in found.horizons) - 1
+    span = (
+        f"{words(found.horizon)} after a gap of {words(gap)}"
+        if gap
+        else f"the next {words(found.horizon)}"
+    )
     season = f"The season is {count(found.season, 'step')} of {found.step}"
     season += "." if found.season > 1 else ", so there is none."
     text = (
-        f"From each of {count(found.origins, 'origin')}, the next {words(found.horizon)} were "
+        f"From each of {count(found.origins, 'origin')}, {span} were "
         f"forecast with only what was known then. {season} The better of the naive forecasts is "
         f"{code(found.baseline)}, {scores.baseline.does}."
     )
@@ -195,7 +201,7 @@ def _step_figure(scores: Scores, found: Backtested) -> list[Block]:
 def _about_ranges(scores: Scores, found: Backtested) -> str:
     assert scores.best
     if not found.ranges:
-        return "One origin is too few to give a forecast a range. Make more `splits`."
+        return "One origin is too few to give a forecast a range."
     text = (
         f"Each forecast of {code(scores.best.model)} has a range that is meant to hold "
         f"{percent(found.level)} of the time."

@@ -22,7 +22,8 @@ from cvreport.blocks.estimates import (
 )
 from cvreport.metrics.metric import Metric
 from cvreport.records import Real, Record
-from cvreport.splits.resampling import Leak, Resampling
+from cvreport.splits.resampling import Resampling
+from cvreport.splits.structures import STRUCTURES, Leak
 from cvreport.stats.comparisons import Difference
 from cvreport.stats.estimates import ModelScores, mean_of_known
 from cvreport.stats.scores import Scores
@@ -30,12 +31,6 @@ from cvreport.words import code, count, listing, percent
 
 _MOST_LINES = 30
 _FEWEST_SPLITS, _FEWEST_TEST_ROWS = 3, 5  # to show how far a single split can land
-_LEAKS = {
-    "time": "trains on the future",
-    "group": "tests on groups that it trained on",
-    "twins": "tests on copies of its training rows",
-    "place": "tests on places next to its training rows",
-}
 
 
 class StrategyResult(Record):
@@ -64,7 +59,7 @@ def _measure(scores: Scores) -> Strategies:
     best = next(iter(scores.ranked_fitted), None)
     diagnosis, results = best and bias_variance.ANALYSIS.of(scores).of(best.model), []
     for each in scores.resamplings:
-        trained = float(each.splits.train_sizes.mean())
+        trained = float(each.splits.distinct_train_sizes.mean())
         result = StrategyResult(
             name=each.name,
             type=each.type,
@@ -167,7 +162,7 @@ def _comment(scores: Scores, resampling: Resampling) -> str:
         return f"{code(resampling.name)} gives no score: {own.reason}."
     start = f"{code(resampling.name)} gives {digits.finer(own.value)}"
     tested = focus(scores, resampling).clusters.distinct_rows
-    trained = percent(resampling.splits.train_sizes.mean() / len(table))
+    trained = percent(resampling.splits.distinct_train_sizes.mean() / len(table))
     if resampling is scores.quoted:
         covered = (
             "every row" if tested == len(table) else f"{percent(tested / len(table))} of the rows"
@@ -187,15 +182,20 @@ def _comment(scores: Scores, resampling: Resampling) -> str:
         effect = (
             "so do not count on that gain" if gap > 0 else "though here that does not flatter it"
         )
-        how = listing(_LEAKS[leak] for leak in resampling.leaks)
+        how = listing(STRUCTURES[leak].if_ignored for leak in resampling.leaks)
         return f"{start}, {against}. It {how}, {effect}."
     causes = []
     if resampling.on_sorted_rows:
         causes.append(f"cuts sorted rows in {table.order}")
     if tested < 0.6 * best.clusters.distinct_rows:
         causes.append(f"tests only {percent(tested / len(table))} of the rows")
-    if resampling.splits.train_sizes.mean() < 0.8 * scores.quoted.splits.train_sizes.mean():
+    if (
+        resampling.splits.distinct_train_sizes.mean()
+        < 0.8 * scores.quoted.splits.distinct_train_sizes.mean()
+    ):
         causes.append(f"trains on only {trained} of the rows")
+    if resampling.kind == "other areas":
+        causes.append("tests only new areas")
     if resampling.whole_groups and not scores.quoted.whole_groups:
         causes.append("tests only new groups")
     if own.averaged != quoted.averaged:
@@ -204,6 +204,8 @@ def _comment(scores: Scores, resampling: Resampling) -> str:
             if own.averaged
             else "must rank scores from different fits together"
         )
+    if resampling.splits.drawn:
+        causes = [f"trains on only {trained} of the rows, some of them several times"]
     sentence = f"{start}, {against}."
     if quoted.jackknife and size != digits.finer(0):
         is_inside = quoted.low <= own.value <= quoted.high or digits(own.value) in (
@@ -227,7 +229,11 @@ def _single_split(scores: Scores) -> list[Block]:
         score
         for each in scores.resamplings
         if not (
-            each.leaks or each.on_sorted_rows or each.splits.test.sizes.mean() < _FEWEST_TEST_ROWS
+            each.leaks
+            or each.on_sorted_rows
+            or each.splits.drawn
+            or each.kind == "other areas"
+            or each.splits.test.sizes.mean() < _FEWEST_TEST_ROWS
         )
         and np.isfinite((score := focus(scores, each))[scores.headline].folds).sum()
         >= _FEWEST_SPLITS

@@ -30,6 +30,12 @@ def _remedy(cause: Cause, model: ModelInfo, table: Table) -> str:
         numbers = table.frame[list(model.features)].select_dtypes("number")
         if not (numbers.min() < 0).any():
             return "It cannot take the negative values that scaling makes. Give it `scale: false`."
+    if cause == "column" and table.forecast:
+        return (
+            "It asks for a column that it is not given. In a forecast, only a `known` one keeps "
+            "its "
+            f"name, and the others come as lags, like {code(f'{table.target}_lag_1')}."
+        )
     if cause in _REMEDIES and not (model.preprocess and cause in ("text", "gaps")):
         return _REMEDIES[cause]
     return "Correct or remove it."

@@ -17,6 +17,19 @@ def _run(probe: Probe) -> Answer:
         return None
     known = tuple(name for name in probe.features if name in table.forecast.known)
     answer = TARGET_LEAK.run(replace(probe, features=known)) if known else []
+    if isinstance(answer, list):  # as lags they are harmless
+        answer = [
+            replace(
+                each,
+                remedy=question(
+                    "Is it only known afterwards?",
+                    "remove it from `known`",
+                    "target-leak",
+                    *each.columns,
+                ),
+            )
+            for each in answer
+        ]
     name, steps = holder(probe, Past(table, table.series), -1)
     if not name:
         return answer

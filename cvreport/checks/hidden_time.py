@@ -47,7 +47,8 @@ def _run(probe: Probe) -> Answer:
             filter(None, (_try(probe, n) for n in some[:_MOST_PROBES])), 1
         )
     ]
-    if found or accepted or probe.has_structure or probe.table.groups is not None:
+    is_declared = probe.table.groups is not None or probe.table.coordinates
+    if found or accepted or probe.has_structure or is_declared:
         return found
     return list(filter(None, [_try(probe, None)]))
 

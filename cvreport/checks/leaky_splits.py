@@ -4,7 +4,7 @@ import math
 
 from cvreport.blocks.digits import Digits
 from cvreport.checks.finding import Answer, Check, Finding
-from cvreport.splits.resampling import Leak
+from cvreport.splits.structures import Leak
 from cvreport.stats.scores import Scores
 from cvreport.words import code
 

@@ -26,6 +26,8 @@ _SURPRISING_ROWS = 4  # outside the largest class
 def _no_skill(audit: Audit, scores: Scores) -> Answer:
     if scores.best is None:
         return _NO_SCORE
+    if scores.table.forecast and not scores.models:
+        return None
     best, skill = scores.best[scores.headline], scores.skills[scores.best.model]
     rival = rival_of(scores, scores.best.model) if scores.table.forecast else None
     if skill.is_win and rival and rival.is_unbeaten:
@@ -55,15 +57,28 @@ def _no_skill(audit: Audit, scores: Scores) -> Answer:
     return [Finding("warning", seen, "Do not rely on it yet; " + way_to_skill(scores, audit) + ".")]
 
 
+def more_origins(scores: Scores) -> str:
+    tested, steps = scores.table.steps[scores.quoted.splits.test.rows], scores.table.steps[-1] + 1
+    assert scores.table.forecast
+    if np.ptp(tested) + scores.table.forecast.horizon < 0.6 * steps:
+        return "test it from more origins, by making more `splits`"
+    return "test it over a longer history, or a shorter `horizon`"
+
+
 def way_to_skill(scores: Scores, audit: Audit) -> str:
     assert scores.best
     if fault := next((each for each in audit.findings if each.effect == "distorts"), None):
         return f"first settle the {code(fault.code)} finding"
     skill, noun = scores.skills[scores.best.model], scores.best.clusters.noun
     if scores.table.forecast and skill.estimate <= 0:
-        return f"use {code(scores.baseline.name)} until a model beats it"
+        rules = (scores.baseline, *scores.other_baselines)
+        best = max(
+            rules,
+            key=lambda each: scores.headline.sign * scores.of(each.name)[scores.headline].value,
+        )
+        return f"use {code(best.name)} until a model beats it"
     if scores.table.forecast and scores.best.clusters.count < MOST_PERIODS:
-        return "test it from more origins, by making more `splits`"
+        return more_origins(scores)
     if skill.estimate <= 0 or scores.share_of_guess_error(skill.high) < _SMALL_LEAD:
         return "look for more telling features"
     return "test it over a longer history" if noun == "period" else f"collect more {noun}s"

@@ -20,6 +20,7 @@ class Uses:
     roles: dict[str, str]
     categorical: set[str]
     as_text: set[str]  # must not be parsed as numbers
+    prose: set[str]
     used: set[str]
     missing: dict[str | None, list[str]]  # under None, the markers of every column
 
@@ -48,6 +49,7 @@ def uses_of(columns: list[str], options: DatasetOptions, also_used: Collection[s
                 options.date_format and options.time,
             ]
         ),
+        prose=found(options.text),
         used=(features - found(options.exclude))
         | roles.keys()
         | found([*also_used, *ids, *options.kinds, *(options.coordinates or ())]),

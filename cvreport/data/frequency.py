@@ -63,6 +63,8 @@ class Frequency:
             return Frequency(start, months * _MONTH, True, months, int(day))
         whole = (round(tick / unit) * unit for unit in _UNITS.values())
         tick = next((each for each in whole if abs(each / tick - 1) < 0.03), tick)
+        if not tick % DAY:  # a changed clock moves the time of day, and the latest one holds
+            start = (numbers.max() - round((numbers.max() - start) / tick) * int(tick)).item()
         return Frequency(start, tick, True)._with_open_ticks(np.unique(numbers))
 
     def _with_open_ticks(self, times: Ints) -> Frequency:

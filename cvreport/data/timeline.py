@@ -11,6 +11,7 @@ from cvreport.arrays import Ints
 from cvreport.data.columns import existing_column
 from cvreport.data.forecast import Forecast, ForecastOptions
 from cvreport.data.frequency import DAY, Frequency
+from cvreport.data.reading.dates import TIME_OF_DAY
 from cvreport.data.table import Table, is_text, is_whole
 from cvreport.errors import Problems, Refused, refusal
 from cvreport.words import code, count, percent
@@ -27,6 +28,10 @@ def with_timeline(table: Table, options: ForecastOptions) -> Table:
     frequency = Frequency.of(table.frame[table.time].to_numpy(), series)
     if frequency is None:
         raise _about_time(f"no series has two values of {code(table.time)}. Check `series`.")
+    if not frequency.is_date and _are_weeks_of_years(table.frame[table.time]):
+        raise _about_time(
+            f"{code(table.time)} seems to hold years and weeks. Write them like `2015-W01`."
+        )
     table = on_steps(table, frequency)
     assert table.series is not None
     ends = pd.Series(table.steps).groupby(table.series).agg(["min", "max"])
@@ -53,7 +58,14 @@ def with_timeline(table: Table, options: ForecastOptions) -> Table:
 
 def with_default_lags(table: Table, history: int) -> Table:
     """Those that leave most of the shortest training `history` to learn from."""
-    if not (forecast := table.forecast) or forecast.lags:
+    if not (forecast := table.forecast):
+        return table
+    if history < forecast.season:
+        table = table.with_notes(
+            "Where a split trains on less than a season, `seasonal_naive` falls back on the last "
+            "value."
+        )
+    if forecast.lags:
         return table
     season = forecast.season
 
@@ -71,6 +83,13 @@ def _about_time(message: str) -> Refused:
     return refusal(message, "dataset", "time")
 
 
+def _are_weeks_of_years(times: pd.Series) -> bool:
+    years, weeks = divmod(times, 100)
+    return bool(
+        years.between(1900, 2100).all() and weeks.between(1, 53).all() and years.nunique() > 1
+    )
+
+
 def _known(table: Table, listed: Sequence[str]) -> tuple[str, ...]:
     problems, found = Problems(), []
     for position, name in enumerate(listed):
@@ -78,6 +97,8 @@ def _known(table: Table, listed: Sequence[str]) -> tuple[str, ...]:
             found.append(existing_column(name, list(table.frame)))
             if found[-1] in (table.target, table.weight):
                 raise refusal(f"{code(found[-1])} is the {table.roles[found[-1]]}. Remove it here.")
+            if found[-1] in table.provenance.excluded:
+                raise refusal(f"{code(found[-1])} is under both `known` and `exclude`. Keep one.")
     problems.raise_any()
     return tuple(dict.fromkeys(found))
 
@@ -134,11 +155,19 @@ def _clocks_went_back(times: pd.Series, keys: pd.Series, frequency: Frequency) -
     return bool(is_such_a_night.all() and parts.floor("h").nunique() == parts.year.nunique())
 
 
+def _is_time_of_day(name: str, column: pd.Series) -> bool:
+    if is_text(column):
+        return all(map(TIME_OF_DAY.fullmatch, column.cat.categories))
+    return name.lower() in ("hour", "hr")
+
+
 def _remedy_for_repeats(table: Table, keys: pd.Series) -> str:
     for name, column in table.frame.items():
         may_name = name not in table.roles and (is_text(column) or is_whole(column))
         is_few = may_name and column.nunique() < len(column) / 4
         if is_few and not pd.DataFrame({"key": keys, "name": column}).duplicated().any():
+            if _is_time_of_day(name, column):
+                return f"Join {code(name)} and the date in one column."
             return f"If {code(name)} tells the series apart, list it under `series`."
     return "Keep one row for each, by summing or averaging, or name the columns under `series`."
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cvreport.arrays import Ints, Mask, digest
+from cvreport.arrays import Floats, Ints, Mask, digest
 from cvreport.evaluation import Evaluation, ExtraSplits, Failure, HeldOut
 from cvreport.fitting.cache import Cache
 from cvreport.fitting.dispatch import Runtime, run_jobs
@@ -17,7 +17,7 @@ from cvreport.fitting.learner import Learner
 from cvreport.fitting.memory import affordable_workers
 from cvreport.fitting.runner import SHORTCUT_JOBS, Answer, FoldRunner, Job
 from cvreport.fitting.shortcuts.shortcut import applies
-from cvreport.metrics.metric import LabelledPrediction, with_threshold
+from cvreport.metrics.metric import LabelledPrediction, Prediction, with_threshold
 from cvreport.splits.resampling import Nesting
 from cvreport.splits.splits import Splits
 from cvreport.words import code, displayed
@@ -102,7 +102,7 @@ def fit_all(
 
 def _scored_on_training(splits: Splits, seed: int) -> Mask:
     scored = np.full(len(splits), True)
-    if len(splits) > _ALL_TRAIN_SCORES_UP_TO:
+    if len(splits) > _ALL_TRAIN_SCORES_UP_TO and not splits.drawn:
         scored[np.random.default_rng(seed).permutation(len(splits))[_SAMPLED_TRAIN_SCORES:]] = False
     return scored
 
@@ -120,14 +120,24 @@ def _jobs(runner: FoldRunner, whole: Job) -> Iterator[tuple[Ints, Job]]:
 
 def _scored(design: Evaluation, learner: Learner, job: Job, answer: Answer) -> HeldOut:
     """Training predictions are scored as they arrive, since together they may not fit in memory."""
-    table, scores = design.table, {}
-    for index in answer.on_training.keys() & set(np.flatnonzero(job.predict_training).tolist()):
-        predicted = with_threshold(answer.on_training[index], learner.threshold, table.positive)
-        labelled = LabelledPrediction.of(table, job.splits.train(index), predicted)
+    table, splits, scores, whole = design.table, job.splits, {}, {}
+
+    def score(rows: Ints, predicted: Prediction) -> Floats:
+        predicted = with_threshold(predicted, learner.threshold, table.positive)
+        labelled = LabelledPrediction.of(table, rows, predicted)
         if table.forecast:
             labelled = labelled.take(np.flatnonzero(~np.isnan(predicted.value)))
-        scores[index] = np.array([metric.pooled(labelled) for metric in design.metrics])
-    return replace(answer.held_out, splits=job.splits, train_scores=scores)
+        return np.array([metric.pooled(labelled) for metric in design.metrics])
+
+    for index in answer.on_training.keys() & set(np.flatnonzero(job.predict_training).tolist()):
+        rows, predicted = splits.train(index), answer.on_training[index]
+        scores[index] = score(rows, predicted)
+        if splits.drawn:
+            once = np.flatnonzero(np.diff(rows, prepend=-1))
+            missed = answer.held_out.predicted.take(splits.test.positions(np.array([index])))
+            both = Prediction.joined([predicted.take(once), missed])
+            whole[index] = score(np.append(rows[once], splits.test[index]), both)
+    return replace(answer.held_out, splits=splits, train_scores=scores, whole_scores=whole)
 
 
 def _joined(

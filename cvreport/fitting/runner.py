@@ -132,7 +132,7 @@ class FoldRunner:
         places = np.arange(len(rows))
         # A fold may hold one group or area alone. In time, other periods' values were never seen.
         groups = self.table.groups
-        is_narrow = self.table.coordinates or (
+        is_narrow = self.table.in_new_areas or (
             groups is not None and len(set(groups[test])) < _MANY_GROUPS
         )
         pool = np.arange(len(self.table)) if is_narrow and not self.table.ordered else test

@@ -87,6 +87,7 @@ def continued(history: Table, rows: LaterRows) -> Continuation:
             f"Give later dates, or the {code(history.target)} up to the origin."
         )
     new = np.flatnonzero((has_value | (later.steps > end)) & (later.steps >= 0))
+    passed = int((~has_value & (later.steps <= end)).sum())
     steps, series = (
         np.append(history.steps, later.steps[new]),
         np.append(series[:size], later.series[new]),
@@ -99,16 +100,22 @@ def continued(history: Table, rows: LaterRows) -> Continuation:
         .take(kept)
         .reset_index(drop=True)
     )
+    unused = (
+        f"{count(passed, 'row')} with no {code(history.target)} got no forecast, since the table "
+        "has "
+        f"later values, up to {history.forecast.frequency.label(end)}."
+    )
     lines = np.append(0 * history.steps, later.provenance.lines[new])[kept]
     return Continuation(
         _table(history, frame, lines, steps[kept], series[kept]),
-        (*rows.notes, *later.provenance.notes),
+        (*rows.notes, *later.provenance.notes, *([unused] if passed else [])),
     )
 
 
 def faults_in(rows: LaterRows, history: Table) -> Mapping[str, str]:
     """By column: what makes it unlike training's."""
     found = dict.fromkeys(rows.faults, "is in another form than in training.")
+    series = [rows.frame[name].astype(object) for name in history.group_columns] or 0 * rows.lines
     for name, column in rows.frame.items():
         old = history.frame[name]
         if name in found or name == history.time or not (filled := int(column.count())):
@@ -122,7 +129,8 @@ def faults_in(rows: LaterRows, history: Table) -> Mapping[str, str]:
         ):
             found[name] = "has none of the values that it had in training."
         elif old.dtype.kind == "f" and name not in history.group_columns:
-            usual, sizes = column.abs().median(), old.abs()
-            if not sizes.min() / _OTHER_UNIT <= usual <= sizes.max() * _OTHER_UNIT:
+            usual, sizes = column.abs().groupby(series).median().dropna(), old.abs()
+            least = sizes.min() / _OTHER_UNIT
+            if usual.median() < least or usual.max() > sizes.max() * _OTHER_UNIT:
                 found[name] = "lies far outside its training values, as if in another unit."
     return found

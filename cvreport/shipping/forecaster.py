@@ -42,7 +42,7 @@ class Forecaster:
     def __init__(self, recipe: dict[str, Any]) -> None:
         self.recipe = recipe
 
-    def predict(self, data: Any = None) -> pd.DataFrame:
+    def predict(self, data: Any = None, force: bool = False) -> pd.DataFrame:
         """Forecast from the last known value.
 
         Parameters
@@ -50,6 +50,8 @@ class Forecaster:
         data : pandas or polars DataFrame, optional
             Newer rows with the target, which move the origin on; and rows without it, for the
             dates to forecast. Those are needed only where columns are `known`.
+        force : bool, default False
+            Forecast despite a broken column.
 
         Returns
         -------
@@ -61,7 +63,7 @@ class Forecaster:
         Refused
             If a column is broken, or the dates do not continue the history.
         """
-        return self.forecast(None if data is None else self.read(data))[0]
+        return self.forecast(None if data is None else self.read(data), force)[0]
 
     def __repr__(self) -> str:
         return f"Forecaster({self.recipe['name']!r})"
@@ -125,6 +127,10 @@ class Forecaster:
         for name in self.recipe["features"]:
             if name in rows.absent and (has_values or name in history.forecast.known):
                 found[name] = "is not in the table."
+            elif name in history.forecast.known and history.frame[name].notna().mean() > 0.5:
+                blank = rows.frame[name].isna()[rows.frame[history.target].isna()]
+                if blank.any():
+                    found[name] = f"is blank on {count(int(blank.sum()), 'row')} to be forecast."
         return {name: f"{code(name)} {text}" for name, text in found.items()}
 
     def predict_rows(self, table: Table, rows: Ints, ahead: Ints) -> Prediction:
@@ -143,7 +149,7 @@ class Forecaster:
         """And what there is to say about it."""
         faults = list(self.faults(rows).values()) if rows else []
         if faults and not force:
-            raise refusal(f"{' '.join(faults)} Mend that, or give --force to predict all the same.")
+            raise refusal(f"{' '.join(faults)} Mend that, or force it: `--force`, or `force=True`.")
         whole = continued(self.history, rows) if rows else Continuation(self.history)
         origin = int(whole.table.steps[~np.isnan(whole.table.y)].max())
         if whole.table.steps[-1] == origin:
@@ -155,13 +161,24 @@ class Forecaster:
         ahead = table.steps[wanted] - origin
         self._check(whole, origin, wanted)
         made = self.predict_rows(table, wanted, ahead)
-        ends = StepRule(**self.recipe["range"]).around(made, ahead) if self.recipe["range"] else ()
-        columns = {
-            "step": ahead,
-            "prediction": made.value,
-            **dict(zip(("low", "high"), ends, strict=False)),
-        }
-        naming = table.frame[[*table.group_columns, table.time]].take(wanted).reset_index(drop=True)
+        # A series whose latest values are missing is really forecast from further back.
+        late = origin - table.steps[table.panel.latest[table.series[wanted], origin]]
+        columns = {"step": ahead, "prediction": made.value}
+        if self.recipe["range"]:
+            rule = StepRule(**self.recipe["range"])
+            columns["prediction"] = np.fmax(made.value, rule.floor)
+            columns["low"], columns["high"] = rule.around(made, ahead + late)
+        if behind := len(np.unique(table.series[wanted[late > 0]])):
+            faults.append(
+                f"In {count(behind, 'series', 'series')}, the latest values are missing. An "
+                "earlier one stands in, and the range is wider."
+            )
+        naming = (
+            table.frame[[*table.group_columns, table.time]]
+            .take(wanted)
+            .reset_index(drop=True)
+            .apply(_as_written)
+        )
         frequency, series = table.forecast.frequency, len(np.unique(table.series[wanted]))
         of = f" of {series:,} series" if series > 1 else ""
         said = (
@@ -210,14 +227,23 @@ class Forecaster:
                 f"the series on line {lines[new[0]]:,} has no value to forecast from. Add its "
                 "history."
             )
-        recent = table.panel.rows[
-            np.unique(table.series[wanted]), max(0, origin + 1 - depth) : origin + 1
-        ]
-        if origin > self.history.steps[-1] + 1 and (recent < 0).mean() > 0.5:
+        recent = table.panel.rows[table.series[wanted], max(0, origin + 1 - depth) : origin + 1]
+        is_stale = ((recent < 0).mean(1) > 0.5) & (
+            table.panel.latest[table.series[wanted], max(0, origin - depth)] >= 0
+        )
+        if origin > self.history.steps[-1] + 1 and is_stale.any():
+            line = lines[wanted[is_stale]].max()
             raise refusal(
                 f"the model reads the last {frequency.words(depth)}, and most of those before "
-                f"{frequency.label(origin)} have no value. Add them."
+                f"{frequency.label(origin)} have no "
+                f"value{f' in the series on line {line:,}' if line else ''}. Add them."
             )
+
+
+def _as_written(column: pd.Series) -> pd.Series:
+    """Series that are numbered get their numbers back."""
+    is_numbered = is_text(column) and column.cat.categories.str.fullmatch(r"0|[1-9]\d{0,17}").all()
+    return column.astype(int) if is_numbered else column
 
 
 def trained_forecaster(

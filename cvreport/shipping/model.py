@@ -270,7 +270,7 @@ def trained_model(
     reading = {name: rules_to_plain(table.provenance.rules[name]) for name in learner.features}
     for name in learner.features:
         if _is_prose(learner, table.frame[name]):
-            reading[name] |= {"spellings": {}}
+            reading[name] |= {"spellings": {}, "levels": [], "dtype": None}
     recipe = {
         **rules,
         "name": learner.name,

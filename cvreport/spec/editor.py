@@ -17,6 +17,7 @@ from cvreport.spec.schema import Spec
 from cvreport.splits.catalog import STRATEGIES
 from cvreport.splits.clock import Gap, Span
 from cvreport.splits.given import OwnSplitter
+from cvreport.splits.places import Distance
 from cvreport.splits.strategy import Size
 from cvreport.verdict.assessment import FINDING_CODES
 
@@ -60,8 +61,13 @@ _SIZE = _any_of(
 _UNIT = _any_case("(?:s|sec|second|min|minute|h|hour|d|day|w|week|mo|month|q|quarter|y|yr|year)s?")
 _SPAN = _any_of(_SIZE, _text(rf"[1-9]\d{{0,5}} ?{_UNIT}"))
 _GAP = _any_of(_SPAN, {"const": 0}, _text(r"0(?:\.0| ?[a-z]+)?"))
+_DISTANCE = _any_of(
+    {"type": "number", "minimum": 0},
+    _text(r"(?:\d{1,9}(?:\.\d+)?|\.\d+) ?" + _any_case("(?:m|metres?|meters?|km|ft|mi|miles?)?")),
+)
 _BY_PARSER = {
-    get_args(kind)[1].func: schema for kind, schema in ((Size, _SIZE), (Span, _SPAN), (Gap, _GAP))
+    get_args(kind)[1].func: schema
+    for kind, schema in ((Size, _SIZE), (Span, _SPAN), (Gap, _GAP), (Distance, _DISTANCE))
 }
 
 

@@ -1,10 +1,11 @@
 """Every strategy that a spec can name."""
 
-from cvreport.splits import exhaustive, folds, forward, given, shuffled
+from cvreport.splits import bootstrap, exhaustive, folds, forward, given, shuffled
 from cvreport.splits.strategy import Strategy
 
 _LISTED: tuple[type[Strategy], ...] = (
     forward.BlockedTimeSeries,
+    bootstrap.Bootstrap,
     folds.GroupKFold,
     shuffled.Holdout,
     folds.KFold,

@@ -42,8 +42,10 @@ def never_trained(splits: Splits, marked: Mask) -> Ints:
     return np.flatnonzero(trained == 0)
 
 
-def keeps_together(splits: Splits, groups: Ints) -> bool:
+def keeps_together(splits: Splits, groups: Ints | None) -> bool:
     """Whether no group is on both sides of any split."""
+    if groups is None:
+        return True
     sizes = np.bincount(groups)
     if splits.trains_on_the_rest:
         pairs = splits.test.owners * len(sizes) + groups[splits.test.rows]

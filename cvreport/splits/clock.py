@@ -16,6 +16,7 @@ from cvreport.words import code, count
 
 _SECONDS = {"s": 1, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _MONTHS = {"mo": 1, "q": 3, "y": 12}
+_UNITS = ("second", "minute", "hour", "day", "week", "month", "quarter", "year")
 _DURATION = re.compile(
     r"([1-9]\d{0,5}) ?(?:(s)(?:ec|econd)?|(min)(?:ute)?|(h)(?:our)?|(d)(?:ay)?|(w)(?:eek)?"
     r"|(mo)(?:nth)?|(q)(?:uarter)?|(y)(?:r|ear)?)s?",
@@ -97,7 +98,10 @@ class Clock:
         return self._first_rows[self.steps_before(moments)]
 
     def words(self, span: Span) -> str:
-        return span if isinstance(span, str) else count(self.count(span), "time step")
+        if not isinstance(span, str):
+            return count(self.count(span), "time step")
+        unit = span.lstrip("0123456789")
+        return count(int(span.removesuffix(unit)), next(n for n in _UNITS if n.startswith(unit)))
 
     def count(self, span: float) -> int:
         return math.ceil(span * self.steps) if span < 1 else min(int(span), self.steps + 2)

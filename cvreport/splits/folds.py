@@ -11,10 +11,12 @@ from cvreport.arrays import Ints
 from cvreport.data.table import Table
 from cvreport.errors import refusal
 from cvreport.splits.checks import keeps_together
-from cvreport.splits.places import areas_of
+from cvreport.splits.places import Distance, Map, areas_of
 from cvreport.splits.splits import Splits
 from cvreport.splits.strategy import Strategy, checked_size, strata
 from cvreport.words import code, count, names
+
+_LEAST_AFTER_BUFFER = 0.25  # of a split's training rows
 
 
 class Folds(Strategy):
@@ -150,6 +152,9 @@ class SpatialKFold(Strategy):
     type: Literal["spatial_kfold"] = "spatial_kfold"
     folds: int = Field(default=5, ge=2, le=1000)
     """How many areas. Each is tested once."""
+    buffer: Distance = ""
+    """No row this near a test row is trained on: `500m`, `2km`, `1mi`. On a flat map, a plain
+    number is in the map's own unit, which is taken for metres."""
 
     def split(self, table: Table, seed: int) -> Splits:
         if not table.coordinates:
@@ -175,7 +180,20 @@ class SpatialKFold(Strategy):
                 "Groups span the map, so each half of them is tested by a model of the other half."
             )
             splits = replace(Splits.of(len(table), usable), remark=remark)
-        return _without_copies(splits, table)
+        return _without_copies(self._buffered(splits, table) if self.buffer else splits, table)
+
+    def _buffered(self, splits: Splits, table: Table) -> Splits:
+        places, pairs = Map.of(table), []
+        for index in range(len(splits)):
+            train, test = splits.train(index), splits.test[index]
+            pairs.append((train[~places.near(test, self.buffer)[train]], test))
+            if (left := len(pairs[-1][0])) < _LEAST_AFTER_BUFFER * len(train):
+                raise refusal(
+                    f"a buffer of {self.buffer} leaves split {index + 1} only {left:,} of its "
+                    f"{count(len(train), 'training row')}. Lower `buffer`, or use more `folds`.",
+                    "buffer",
+                )
+        return replace(Splits.of(len(table), pairs), remark=splits.remark)
 
     def title(self) -> str:
         return f"{self.folds}-fold by area"
@@ -184,6 +202,11 @@ class SpatialKFold(Strategy):
         return (
             f"The map of {names(table.coordinates)} is cut into {self.folds} compact areas, and "
             "each is tested once."
+            + (
+                f" Rows within {self.buffer} of a test row are not trained on."
+                if self.buffer
+                else ""
+            )
         )
 
 
@@ -204,7 +227,7 @@ def declared_groups(table: Table) -> Ints:
 
 def leak_free_folds(table: Table, folds: int = 5) -> Strategy:
     """K-fold that keeps together what belongs together."""
-    if table.coordinates:
+    if table.in_new_areas:
         return SpatialKFold(folds=max(2, int(areas_of(table, folds, 0).max()) + 1))
     if (together := table.kept_together) is None:
         if table.classes and table.class_counts.max() >= folds:

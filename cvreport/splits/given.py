@@ -120,3 +120,7 @@ def seeded_splitter(splitter: Any, seed: int) -> Any:
     if getattr(splitter, "random_state", 0) is None:
         splitter.random_state = seed
     return splitter
+
+
+def is_predefined(strategy: Strategy) -> bool:
+    return isinstance(strategy, Predefined) or strategy.type.endswith("PredefinedSplit")

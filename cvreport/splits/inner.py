@@ -23,7 +23,7 @@ def few_large_splits(quoted: Resampling, table: Table, seed: int) -> Splits:
     """The quoted splits, once over. Where they are many or tiny, five that respect the same."""
     splits = quoted.splits.take(np.arange(len(quoted.splits) // quoted.splits.repeats))
     is_large = len(splits) <= 5 or splits.test.sizes.mean() >= _FEWEST_TEST_ROWS
-    if len(splits) <= _MOST_SPLITS and is_large:
+    if len(splits) <= _MOST_SPLITS and is_large and not quoted.splits.drawn:
         return splits
     if table.ordered:
         return inner_splits(table, np.arange(len(table)), quoted.nesting, 5, seed) or splits
@@ -39,9 +39,15 @@ def inner_splits(
     if inner.kept_together is None and len(np.unique(rows)) < len(rows):
         inner = replace(inner, duplicate_groups=renumbered(rows))
     strategies: list[Strategy] = [leak_free_folds(inner, folds)]
+    if nesting.buffer and table.in_new_areas:  # without it, where it would starve these rows
+        strategies.insert(0, strategies[0].model_copy(update={"buffer": nesting.buffer}))
     if table.ordered:
         usual = leak_free_forward(inner, folds)
-        same = {"test_size": usual.period(Clock(inner)), **vars(nesting)}
+        same = {
+            "test_size": usual.period(Clock(inner)),
+            "gap": nesting.gap,
+            "new_groups": nesting.new_groups,
+        }
         # A long gap may leave room for only the later periods.
         strategies = [
             usual.model_copy(update=same | {"splits": n}) for n in range(usual.splits, 0, -1)

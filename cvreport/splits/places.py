@@ -1,19 +1,90 @@
-"""Compact areas of a map."""
+"""Compact areas of a map, and distances on it."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import PlainValidator
 
-from cvreport.arrays import Floats, Ints
+from cvreport.arrays import Floats, Ints, Mask
 from cvreport.data.table import Table, renumbered
+from cvreport.errors import refusal
+from cvreport.words import code
 
 _MOST_FITTED = 5000
 _COMPACT = 0.05  # of the map's variance that lies inside groups
+_LEAST_OF_A_FAIR_SHARE, _LEAST_LEFT = 0.1, 0.6  # of an area's rows, and of those outside it
+_EARTH = 6_371_010  # metres
+_METRES = {"m": 1, "km": 1000, "ft": 0.3048, "mi": 1609.344, "": 1}
+_DISTANCE = re.compile(
+    r"(\d{1,9}(?:\.\d+)?|\.\d+) ?(?:(m)(?:etres?|eters?)?|(km)|(ft)|(mi)(?:les?)?)?", re.I | re.A
+)
+
+
+def _parse_distance(value: Any) -> str:
+    if not (match := _DISTANCE.fullmatch(str(value).strip())):
+        raise ValueError(
+            f"{code(str(value)[:60])} is not a distance. Give one in m, km, ft or mi, such as "
+            "`500m`."
+        )
+    return "".join(filter(None, match.groups())).lower() if float(match[1]) else ""
+
+
+Distance = Annotated[str, PlainValidator(_parse_distance, json_schema_input_type=float | str)]
+
+
+@dataclass(frozen=True)
+class Map:
+    points: Floats  # in space, in metres, for degrees; and else as they are
+    is_globe: bool
+
+    @staticmethod
+    def of(table: Table) -> "Map":
+        """A row with no place lies in the middle."""
+        places = table.frame[list(table.coordinates)]
+        east, north = places.fillna(places.median()).fillna(0).to_numpy().T
+        if np.abs(east).max() > 360 or np.abs(north).max() > 90:
+            return Map(np.column_stack([east, north]), False)
+        east, north = np.radians([east, north])
+        directions = [np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
+        return Map(_EARTH * np.column_stack(directions), True)
+
+    @property
+    def flat(self) -> Floats:
+        """East and north of the middle, keeping each point's distance from it."""
+        if not self.is_globe:
+            return self.points
+        up = np.median(self.points, axis=0) + 1e-9
+        up /= np.linalg.norm(up)
+        east = np.cross([1e-12, 0, 1], up)
+        east /= np.linalg.norm(east)
+        angle = np.arccos(np.clip(self.points @ up / _EARTH, -1, 1))
+        flat: Floats = self.points @ np.array([east, np.cross(up, east)]).T
+        return flat / np.maximum(np.sinc(angle / np.pi), 1e-3)[:, None]
+
+    def near(self, rows: Ints, distance: str) -> Mask:
+        """The rows within that distance of any of these, over the ground."""
+        from scipy.spatial import KDTree
+
+        unit = distance.lstrip("0123456789.")
+        if self.is_globe and not unit:
+            raise refusal(
+                f"the coordinates are degrees, so give a unit, such as `{distance}m`.", "buffer"
+            )
+        reach = float(distance.removesuffix(unit)) * _METRES[unit]
+        if self.is_globe:  # the straight line under the arc
+            reach = 2 * _EARTH * np.sin(min(reach / _EARTH, np.pi) / 2)
+        tree = KDTree(np.unique(self.points[rows], axis=0))
+        is_near: Mask = tree.query(self.points, distance_upper_bound=reach * (1 + 1e-9))[0] < np.inf
+        return is_near
 
 
 def areas_of(table: Table, most: int, seed: int) -> Ints:
     """By k-means. A group that keeps to one spot lies whole at its centre."""
     from scipy.cluster.vq import kmeans2, vq
 
-    points, together = _points(table), table.kept_together
+    points, together = Map.of(table).points, table.kept_together
     if together is not None:
         sums = np.column_stack([np.bincount(together, axis) for axis in points.T])
         centred = (sums / np.bincount(together)[:, None])[together]
@@ -23,16 +94,25 @@ def areas_of(table: Table, most: int, seed: int) -> Ints:
     some = points[generator.permutation(len(points))[:_MOST_FITTED]]
     wanted = min(most, len(np.unique(some, axis=0)))
     centres, _ = kmeans2(some, wanted, iter=20, minit="++", seed=generator)
-    return renumbered(vq(points, centres)[0])
+    areas = renumbered(vq(points, centres)[0])
+    shares = np.bincount(areas) / len(areas)
+    # A few far points each take an area, and leave one with nearly all the rows.
+    if shares.min() * wanted < _LEAST_OF_A_FAIR_SHARE or 1 - shares.max() < _LEAST_LEFT * (
+        1 - 1 / wanted
+    ):
+        places, place, rows = np.unique(points, axis=0, return_inverse=True, return_counts=True)
+        return _even_areas(places, rows, wanted)[place.ravel()]
+    return areas
 
 
-def _points(table: Table) -> Floats:
-    """On a globe where they can be degrees. A row with no place lies in the middle."""
-    places = table.frame[list(table.coordinates)]
-    east, north = places.fillna(places.median()).fillna(0).to_numpy().T
-    if np.abs(east).max() > 360 or np.abs(north).max() > 90:
-        return np.column_stack([east, north])
-    east, north = np.radians([east, north])
-    return np.column_stack(
-        [np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
-    )
+def _even_areas(places: Floats, rows: Ints, count: int) -> Ints:
+    """With about as many rows each, by cutting across the longer side again and again."""
+    areas, first = np.zeros(len(places), dtype=int), count // 2
+    if count > 1:
+        widths = np.diff(np.quantile(places, [0.1, 0.9], axis=0), axis=0)
+        order = np.argsort(places[:, widths.argmax()], kind="stable")
+        cut = np.abs(rows[order].cumsum() - rows.sum() * first / count).argmin() + 1
+        near, far = np.split(order, [np.clip(cut, first, len(places) - count + first)])
+        areas[near] = _even_areas(places[near], rows[near], first)
+        areas[far] = first + _even_areas(places[far], rows[far], count - first)
+    return areas

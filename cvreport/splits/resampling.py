@@ -2,22 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cvreport.data.table import Table
 from cvreport.errors import Refused, refusal
-from cvreport.splits.checks import keeps_together, runs_forward, steps_between, valid_splits
+from cvreport.splits.checks import steps_between, valid_splits
 from cvreport.splits.clock import Clock
 from cvreport.splits.folds import DuplicateKFold, Folds, SpatialKFold, leak_free_folds
-from cvreport.splits.forward import backtest_for, leak_free_forward
-from cvreport.splits.given import Predefined
+from cvreport.splits.given import is_predefined
 from cvreport.splits.splits import Splits
 from cvreport.splits.strategy import Strategy, unused_name
+from cvreport.splits.structures import STRUCTURES, Leak
 
-Leak = Literal["time", "group", "twins", "place"]
 # Among resamplings that do not leak, the earliest kind here is quoted.
 QUOTE_PRIORITY = (
     "predefined",
@@ -28,7 +26,9 @@ QUOTE_PRIORITY = (
     "folds",
     "exhaustive",
     "shuffles",
+    "bootstrap",
     "holdout",
+    "other areas",  # than those where the model will be used
     "partial",  # leaves rows unused, or tests one stretch of the file
     "blocks",  # of time that share no row, so that each model learns from little
 )
@@ -36,10 +36,11 @@ QUOTE_PRIORITY = (
 
 @dataclass(frozen=True)
 class Nesting:
-    """What the outer splits of time-ordered rows respect, and so the inner ones must."""
+    """What the outer splits respect, and so the inner ones must."""
 
     gap: int | str = 0
     new_groups: bool = False
+    buffer: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,23 +61,20 @@ class Resampling:
     on_sorted_rows: bool
     nesting: Nesting
     added: bool
+    respects: tuple[Leak, ...]
 
 
 def resampling_of(
     strategy: Strategy, splits: Splits, table: Table, added: bool = False
 ) -> Resampling:
-    forward = table.ordered and runs_forward(splits, table.steps)
-    leaks: list[Leak] = ["time"] if table.ordered and not forward else []
-    if table.groups is not None and not keeps_together(splits, table.groups):
-        leaks.append("group")
-    elif table.duplicate_groups is not None and not keeps_together(splits, table.duplicate_groups):
-        leaks.append("twins")
-    divides = "twins" if table.groups is None else "group"
-    whole_groups = table.kept_together is not None and divides not in leaks
+    present = [leak for leak, each in STRUCTURES.items() if each.is_in(table)]
+    respects = [leak for leak in present if STRUCTURES[leak].is_respected(strategy, splits, table)]
+    leaks, forward = [leak for leak in present if leak not in respects], "time" in respects
+    if "group" in leaks and "twins" in leaks:  # which then adds nothing
+        leaks.remove("twins")
+    whole_groups = ("twins" if table.groups is None else "group") in respects
     by_group = whole_groups and table.groups is not None
     kind = _kind(strategy, splits, table, forward, by_group)
-    if table.coordinates and kind not in ("areas", "predefined"):
-        leaks.append("place")
     in_file_order = kind == "folds" and not by_group and _tests_stretches(splits)
     in_file_order &= not strategy.stratifies(table)
     gap = getattr(strategy, "gap", 0)
@@ -98,18 +96,21 @@ def resampling_of(
         leaks=() if forward else tuple(leaks),
         in_file_order=in_file_order,
         on_sorted_rows=in_file_order and _folds_differ(splits, table),
-        nesting=Nesting(gap, table.ordered and by_group),
+        nesting=Nesting(gap, table.ordered and by_group, getattr(strategy, "buffer", "")),
+        respects=tuple(respects),
         added=added,
     )
 
 
 def _kind(strategy: Strategy, splits: Splits, table: Table, forward: bool, by_group: bool) -> str:
-    if isinstance(strategy, Predefined) or strategy.type.endswith("PredefinedSplit"):
+    if is_predefined(strategy):
         return "predefined"
     if forward:
         return _kind_in_time(splits, table)
     if isinstance(strategy, SpatialKFold):
-        return "areas"
+        return "areas" if table.in_new_areas else "other areas"
+    if splits.drawn:
+        return "bootstrap"
     tested = np.bincount(splits.test.rows, minlength=len(table))
     if isinstance(strategy, Folds):
         return "repeated folds" if splits.repeats > 1 else "folds"
@@ -162,24 +163,37 @@ def _folds_differ(splits: Splits, table: Table) -> bool:
 
 def with_leak_free(listed: list[Resampling], table: Table, seed: int) -> list[Resampling]:
     """The listed resamplings, and one more for each structure in the data that none respects."""
-    needed: list[Strategy] = []
-    if table.ordered and not any(each.forward and each.kind != "blocks" for each in listed):
-        needed.append(backtest_for(table) if table.forecast else leak_free_forward(table))
-    keeps_all = any(each.whole_groups and "twins" not in each.leaks for each in listed)
-    lacks_areas = table.coordinates and all("place" in r.leaks or r.forward for r in listed)
-    if lacks_areas or (table.kept_together is not None and not keeps_all):
-        needed.append(leak_free_folds(table))
-    for strategy in needed:
-        wanted = "twins_together" if isinstance(strategy, DuplicateKFold) else strategy.type
-        named = strategy.model_copy(update={"name": unused_name(wanted, [r.name for r in listed])})
-        try:
-            splits = valid_splits(named, table, seed)
-        except Refused:
-            role = "time" if strategy.forward else "coordinates" if table.coordinates else "group"
-            message = f"this column has one value, so no split can respect it. Remove `{role}`."
-            raise refusal(message, "dataset", role) from None
-        listed = [*listed, resampling_of(named, splits, table, added=True)]
+    for leak, structure in STRUCTURES.items():
+        if structure.is_in(table) and not any(_answers_for(each, leak) for each in listed):
+            try:
+                listed = _with_added(listed, structure.remedy(table), table, seed)
+            except Refused:
+                message = (
+                    "this column has one value, so no split can respect it. Remove "
+                    f"`{structure.role}`."
+                )
+                raise refusal(message, "dataset", structure.role) from None
+    # Only the author knows which applies, so a map gets both numbers.
+    is_map = table.coordinates and not table.ordered
+    if is_map and all(each.kind.endswith("areas") for each in listed):
+        listed = _with_added(
+            listed, leak_free_folds(replace(table, in_new_areas=False)), table, seed
+        )
     return listed
+
+
+def _answers_for(resampling: Resampling, leak: Leak) -> bool:
+    if leak == "time":
+        return resampling.forward and resampling.kind != "blocks"
+    return leak in resampling.respects and set(resampling.leaks) <= {"time"}
+
+
+def _with_added(
+    listed: list[Resampling], strategy: Strategy, table: Table, seed: int
+) -> list[Resampling]:
+    wanted = "twins_together" if isinstance(strategy, DuplicateKFold) else strategy.type
+    named = strategy.model_copy(update={"name": unused_name(wanted, [r.name for r in listed])})
+    return [*listed, resampling_of(named, valid_splits(named, table, seed), table, added=True)]
 
 
 def quoted_resampling(resamplings: Sequence[Resampling]) -> Resampling:

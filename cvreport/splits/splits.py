@@ -58,6 +58,7 @@ class Splits:
     windows: Ints | None = None  # a start and a stop for each split
     repeats: int = 1  # how many equal runs of splits, each from its own shuffle
     remark: str = ""  # a choice that the strategy made on seeing the data
+    drawn: bool = False  # with replacement, so that the listed rows repeat
     ahead: Ints | None = None  # in a forecast, how many steps each test row lies after its origin
 
     @staticmethod
@@ -83,6 +84,10 @@ class Splits:
             return np.diff(self.windows).ravel()
         return self.listed.sizes if self.listed else self.table_rows - self.test.sizes
 
+    @property
+    def distinct_train_sizes(self) -> Ints:
+        return self.table_rows - self.test.sizes if self.drawn else self.train_sizes
+
     def train(self, index: int) -> Ints:
         if self.listed:
             return self.listed[index]
@@ -97,6 +102,7 @@ class Splits:
             self.test.take(chosen),
             self.listed.take(chosen) if self.listed else None,
             None if self.windows is None else self.windows[chosen],
+            drawn=self.drawn,
             ahead=None if self.ahead is None else self.ahead[self.test.positions(chosen)],
         )
 

@@ -62,7 +62,7 @@ def clusters_of(rows: Ints, table: Table, like: Resampling | None, seed: int) ->
         periods = steps * count // (steps.max() + 1)
         return Clusters(periods[place], count, count, "period", len(steps))
     whole_groups = like is None or like.whole_groups
-    if table.coordinates and (like is None or like.kind == "areas"):
+    if like.kind.endswith("areas") if like else table.in_new_areas:
         own, noun = renumbered(areas_of(table, _AREAS, seed)[is_tested]), "area"
     elif table.kept_together is not None and (whole_groups or table.groups is None):
         own, noun = renumbered(table.kept_together[is_tested]), "group"
@@ -82,3 +82,8 @@ def by_origin(table: Table, splits: Splits) -> Clusters:
     count = int(min(MOST_PERIODS, ranks.max() + 1, np.ptp(origins) // table.forecast.horizon + 1))
     rows = int(np.count_nonzero(np.bincount(splits.test.rows)))
     return Clusters(ranks * count // (ranks.max() + 1), count, count, "period", rows)
+
+
+def of_rows(rows: int, seed: int) -> Clusters:
+    own = np.random.default_rng(seed).permutation(rows) % _MOST_CLUSTERS
+    return Clusters(own, min(rows, _MOST_CLUSTERS), rows, "row", rows)

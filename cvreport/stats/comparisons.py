@@ -79,9 +79,9 @@ def paired(gain: float, first: Jackknife | None, second: Jackknife | None) -> Di
 
 
 def _gaps(first: Jackknife, second: Jackknife) -> Floats:
-    """Two losses rise and fall together over time, so their ratio is steadier than their gap."""
+    """Two losses rise and fall together over time or place, so their ratio is steadier than their gap."""
     losses = np.abs(np.array([first.replicates, second.replicates]) - first.perfect)
-    if not (first.in_time and losses.min() > 0):
+    if not losses.min() > 0:
         return first.replicates - second.replicates
     (a, b), logs = losses.mean(1), np.log(losses[0] / losses[1])
     gaps: Floats = logs * (a if math.isclose(a, b) else (a - b) / math.log(a / b))

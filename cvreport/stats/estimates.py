@@ -223,7 +223,8 @@ def jackknife_of(
     replicates = metric.reweighted(labelled, clusters.of_prediction, clusters.leave_one_out)
     if np.isnan(replicates).any():
         return f"the score rests on a single {clusters.noun}"
-    perfect = {"loss": 0, "r2": 1}.get(metric.scale, math.nan)
+    is_uneven = clusters.noun in ("period", "area")
+    perfect = {"loss": 0, "r2": 1}.get(metric.scale, math.nan) if is_uneven else math.nan
     return Jackknife(replicates, float(effective_n), in_time=clusters.in_time, perfect=perfect)
 
 

@@ -42,7 +42,7 @@ class Jackknife:
     effective_n: float = math.inf  # the rows that bear on the score
     inflation: float = 1.0
     in_time: bool = False  # the units are periods, in order
-    perfect: float = math.nan  # set where the score is a loss, or 1 minus a loss
+    perfect: float = math.nan  # of a loss or R² over periods or areas, where ratios count
     shifts: tuple[float, ...] = ()  # from the score to others that the future may resemble more
     stretch: float = 1.0  # of the bad side
     unseen: float = 0.0  # a loss that the sample may lack altogether

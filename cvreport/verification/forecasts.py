@@ -56,6 +56,11 @@ def judge_forecaster(
                 if size > len(tested)
                 else []
             )
+            if 2 * len(tested) < (later := int((steps > end).sum())):
+                doubts = [
+                    *doubts,
+                    f"Only {len(tested):,} of {count(later, 'later row')} could be scored.",
+                ]
             size = len(tested)
     quote = decide(scores, assessment.findings, size, name)
     assert quote.estimate
@@ -70,7 +75,7 @@ def judge_forecaster(
         observed=Range.of(observed) if observed else Range(estimate=np.nan),
         reason=None
         if observed
-        else f"The file has no {code(history.target)} to forecast after {last}",
+        else f"The file has no {code(history.target)} after {last} that has its lags",
         causes=causes,
         model=name,
         metric=scores.headline.name,
@@ -81,7 +86,7 @@ def judge_forecaster(
         next_step="mend the file"
         if causes
         else "collect more rows"
-        if held is None
+        if held is None or (held and size < horizon)
         else "nothing"
         if held
         else "retrain",

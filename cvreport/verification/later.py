@@ -76,6 +76,7 @@ def later_table(
         groups=groups,
         duplicate_groups=None,
         coordinates=(),
+        in_new_areas=False,
         steps=renumbered(frame[old.time].to_numpy())
         if old.time and old.time not in rows.absent
         else np.arange(len(kept)),

@@ -208,6 +208,21 @@ def test_a_series_is_tested_once_it_has_begun():
         (daily(), {"strategy": origins(test_size=3)}, "as long as the horizon of 7 days"),
         (daily(), {"strategy": "kfold"}, "tested from origins in time"),
         (daily(), {"known": "promos"}, "Did you mean `promo`"),
+        (
+            daily(),
+            {"known": "promo", "dataset": {"exclude": "promo"}},
+            "both `known` and `exclude`",
+        ),
+        (
+            daily().assign(t=201501 + np.arange(140) // 52 * 48 + np.arange(140)),
+            {},
+            "like `2015-W01`",
+        ),
+        (
+            daily(series=2).rename(columns={"shop": "at"}).replace({"a": "08:00", "b": "20:00"}),
+            {},
+            "Join `at`",
+        ),
         (daily(), {"known": "y"}, "`y` is the target"),
         (daily(), {"series": "shp"}, r"forecast.series.*no column `shp`"),
         (daily(), {"dataset": {"time": None}}, "a forecast needs dates"),

@@ -97,6 +97,14 @@ def test_newer_values_move_the_origin(forecaster):
             WEEK.drop(columns="y").replace({"shop": {"b": "new"}}),
             "line 8 has no value to forecast from",
         ),
+        (WEEK.drop(columns="y").assign(promo=np.nan), "`promo` is blank on 14 rows"),
+        (WEEK.assign(y=WEEK["y"] * np.where(WEEK["shop"] == "a", 100, 1)), "`y` lies far"),
+        (
+            LATER.assign(y=LATER["y"].where(LATER["t"] < "2021-06-10")).query(
+                "shop == 'a' or t >= '2021-06-10'"
+            ),
+            "no value in the series on line",
+        ),
         (PAST.drop(columns="y"), "line 1 is not after 2021-05-23"),
         (WEEK.assign(y=WEEK["y"] * 100), "`y` lies far outside"),
         (
@@ -130,3 +138,14 @@ def test_verify_scores_later_values_a_horizon_at_a_time(forecaster):
     noisy = verified(LATER.assign(y=LATER["y"] + np.random.default_rng(0).normal(0, 6, 42)))
     assert not noisy.ok and "did not hold" in repr(noisy) and noisy.report.sections
     assert verified(WEEK.drop(columns="y")).to_dict()["verify"]["held"] is None
+
+
+def test_a_series_that_is_behind_gets_a_wider_range(forecaster):
+    newer = LATER.assign(y=LATER["y"].where(LATER["t"] < "2021-06-07"))
+    behind = newer.assign(y=newer["y"].mask((newer["shop"] == "b") & (newer["t"] > "2021-06-03")))
+    (usual, _), (made, said) = (
+        forecaster.forecast(forecaster.read(each)) for each in (newer, behind)
+    )
+    wider = (made["high"] - made["low"]) / (usual["high"] - usual["low"])
+    assert wider[0] == pytest.approx(1) and wider[7] > 1.05
+    assert "3 rows with no `y` got no forecast" in said[0] and "In 1 series" in said[1]

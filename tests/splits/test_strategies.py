@@ -69,7 +69,9 @@ def kind_of(strategy):
 
 
 def test_every_strategy_is_compared():
-    assert set(STRATEGIES) - {"spatial_kfold"} <= {kind_of(strategy) for strategy, _ in SAME_AS}
+    assert set(STRATEGIES) - {"spatial_kfold", "bootstrap"} <= {
+        kind_of(strategy) for strategy, _ in SAME_AS
+    }
 
 
 @pytest.mark.filterwarnings("ignore:The groups parameter")
@@ -98,6 +100,7 @@ spans = st.sampled_from([1, 2, 5, 0.2, "2d", "1w"])
 folds = {"folds": st.integers(2, 6), "repeats": st.integers(1, 2), "shuffle": st.booleans()}
 forward = {"test_size": spans, "gap": st.sampled_from([0, 1, "3d"]), "new_groups": st.booleans()}
 OPTIONS = {
+    "bootstrap": {"draws": st.integers(2, 4)},
     "holdout": {"test_size": sizes},
     "kfold": folds,
     "stratified_kfold": folds,
@@ -106,7 +109,7 @@ OPTIONS = {
     "shuffle_split": {"test_size": sizes, "train_size": sizes, "stratify": st.booleans()},
     "group_kfold": {**folds, "stratify": st.booleans()},
     "leave_one_group_out": {},
-    "spatial_kfold": {"folds": st.integers(2, 4)},
+    "spatial_kfold": {"folds": st.integers(2, 4), "buffer": st.sampled_from([0, "90km"])},
     "time_series_split": {"splits": st.integers(1, 4), **forward},
     "blocked_time_series": {"window": spans, "step": spans, **forward},
     "predefined": {"column": st.just("fold")},
@@ -138,14 +141,14 @@ def test_invariants_hold_on_random_tables(kind):
         )
         try:
             places = ["lon", "lat"] if "spatial" in kind else None
-            strategy = {"type": kind, **options}
-            splits = splits_of(table, strategy, seed, group="g", time="t", coordinates=places)
+            strategy, time = {"type": kind, **options}, None if kind == "bootstrap" else "t"
+            splits = splits_of(table, strategy, seed, group="g", time=time, coordinates=places)
         except Refused:
             return
         made.append(splits)
         for train, test in splits:
             assert len(train) and len(test) and not set(train.index) & set(test.index)
-            if "group" in kind or places or options.get("new_groups"):
+            if "group" in kind or places or not time or options.get("new_groups"):
                 assert not set(train["g"]) & set(test["g"])
             if "time" in kind:
                 assert train["t"].max() < test["t"].min()

@@ -13,9 +13,10 @@ from cvreport.blocks.charts.chart import WIDTH, axes_on, shortened
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-UNUSED, GAP, TRAIN, TEST = range(4)
+UNUSED, GAP, TRAIN, TEST, AGAIN = range(5)
 ROLES = {
     TRAIN: ("train", "#bcd3e6", "-"),
+    AGAIN: ("train again", "#6f9cc4", "="),
     TEST: ("test", "#b3470b", "#"),
     GAP: ("gap", "#f0d264", "~"),
     UNUSED: ("unused", "#f1f2f4", " "),

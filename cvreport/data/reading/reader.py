@@ -67,7 +67,9 @@ def read_sheet(
         lines = lines[:-1]
         notes += left_out(1, "row", " of totals")
     rules = {
-        name: _declared(rules[name], column, grid.dtypes.get(name), name in uses.categorical)
+        name: _declared(
+            rules[name], column, grid.dtypes.get(name), name in uses.categorical - uses.prose
+        )
         for name, column in values.items()
     }
     named = set(grid.names)

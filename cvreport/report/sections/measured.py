@@ -11,7 +11,9 @@ def how_measured(scores: Scores) -> str:
     table, is_outside = scores.table, scores.best.info.outside
     sentence = _how_fitted(scores)
     if forecast := table.forecast:
-        of = f" of {len(table.panel.rows):,} series" if len(table.panel.rows) > 1 else ""
+        assert table.series is not None
+        series = len(set(table.series[scores.quoted.splits.test.rows].tolist()))
+        of = f" of {series:,} series" if series > 1 else ""
         made = count(len(scores.best.labelled), "forecast")
         added = " The spec lists no such strategy, so it was added." if scores.quoted.added else ""
         assert scores.quoted.splits.ahead is not None

@@ -87,6 +87,8 @@ def _forecasting(scores: Scores, fitted: list[ModelInfo]) -> list[str]:
     if lagged := [name for name in columns if name not in forecast.known]:
         steps.append(f"Used only as they stood at the origin or before: {names(lagged)}.")
     parts = forecast.frequency.calendar(scores.table.steps[:1], forecast.season)
+    if scores.table.steps[-1] < 2 * forecast.frequency.steps_in_a_year():
+        parts.pop("month", None)
     if forecast.calendar and parts:
         shown = (
             f"{name} (once two years are seen)" if name == "month" else name.replace("_", " ")
@@ -163,6 +165,6 @@ def _steps(scores: Scores) -> list[str]:
                 f"Under {code(each.name)}, an exact shortcut stood in for refits of "
                 f"{listing(parts)}. It was checked against real refits in this run."
             )
-    if any(len(each.splits) > 200 for each in scores.resamplings):
+    if any(len(each.splits) > 200 and not each.splits.drawn for each in scores.resamplings):
         steps.append("Past 200 splits, training scores come from a seeded sample of the splits.")
     return steps

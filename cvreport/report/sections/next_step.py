@@ -1,7 +1,7 @@
 """The one thing most worth doing after this run."""
 
 from cvreport.analyses.catalog import ANALYSES
-from cvreport.checks.scores import way_to_skill
+from cvreport.checks.scores import more_origins, way_to_skill
 from cvreport.verdict.assessment import Assessment
 from cvreport.words import code
 
@@ -21,9 +21,11 @@ def next_step(assessment: Assessment) -> str:
     if scores.headline.is_total:
         return "divide the scorer by its number of rows, so that the score gets an interval."
     if (estimate.jackknife is None or not skill.has_interval) and scores.table.forecast:
-        return "test from more origins, by making more `splits`, before promising this score."
+        return f"{more_origins(scores)}, before promising this score."
     if estimate.jackknife is None or not skill.has_interval:
         return f"test on more {scores.best.clusters.noun}s before promising this score."
+    if scores.table.forecast and not scores.models:
+        return "list a model such as `ridge`, to see whether any beats the naive forecasts."
     if not skill.is_win:
         return f"do not rely on this model yet; {way_to_skill(scores, assessment.audit)}."
     if unskilled := assessment.with_effect("unskilled"):

@@ -98,7 +98,10 @@ def headline(assessment: Assessment) -> Callout:
 
 def _later_test(scores: Scores, rows: int) -> str:
     if (forecast := scores.table.forecast) and not rows % scores.table.live_series:
-        return f"The next {forecast.frequency.words(rows // scores.table.live_series)}"
+        steps = rows // scores.table.live_series
+        if steps <= forecast.horizon:
+            return f"The next {forecast.frequency.words(steps)}"
+        return f"Such forecasts over the next {forecast.frequency.words(steps)}"
     return f"A client's own test on {count(rows, 'new row')}"
 
 
@@ -132,14 +135,21 @@ def _meaning(scores: Scores, estimate: Estimate, digits: Digits) -> str:
 
 
 def _other_answers(scores: Scores, digits: Digits) -> list[str]:
-    """The easier score, where only the author knows which of the two applies."""
+    """The other score, where only the author knows which of the two applies."""
     assert scores.best
     sentences = {
         "twins": "Trained on copies of its test rows, it scores {}. Will new data repeat these "
         f"rows too? If so, add {accept_line('duplicate-rows')}. If not, the quote stands.",
-        "place": "That is for a new area. Between places that it has seen, it scores {}.",
+        "place": "That is for a new area. Between places that it has seen, it scores {}. Which "
+        f"will it predict? For the second, add {accept_line('hidden-place')}.",
+        "areas": "That is between places that it has seen. In a new area, it scores {}.",
     }
-    easier = {r.leaks[0]: r for r in by_priority(scores.resamplings)[::-1] if len(r.leaks) == 1}
+    in_order = by_priority(scores.resamplings)[::-1]
+    easier = {
+        each.leaks[0] if each.leaks else "areas": each
+        for each in in_order
+        if len(each.leaks) + (each.kind == "other areas") == 1
+    }
     return [
         sentences[leak].format(digits(scores.of(scores.best.model, each)[scores.headline].value))
         for leak, each in easier.items()
