@@ -11,7 +11,8 @@ from cvreport.words import percent
 
 # Of the losses' deviation over their mean, which is 1.4 for squared normal errors.
 _WIDENED_FROM, _HEAVY_SPREAD = 1.6, 2.2
-_MOST_STRETCH, _MOST_STRETCH_IN_TIME = 2.5, 1.4  # intervals in time are wider to begin with
+_MOST_STRETCH, _MOST_STRETCH_IN_TIME = 2.5, 1.2
+_UNSEEN_DRIFT = 1.6  # a stretch for any promise in time, as twenty periods seldom show a drift
 _UNSEEN_MISSES = 3  # the most that a sample with none leaves likely
 _FEWEST_FOR_A_TREND = 5  # periods
 _ONWARD = (
@@ -31,6 +32,8 @@ def widened(
     metric: Metric, labelled: LabelledPrediction, jackknife: Jackknife
 ) -> tuple[Jackknife, IntervalCaveat | None]:
     jackknife, caveat = _for_tails(metric, labelled, jackknife)
+    if jackknife.shifts:
+        jackknife = replace(jackknife, stretch=jackknife.stretch * _UNSEEN_DRIFT)
     shifts = tuple(each * _ONWARD for each in jackknife.shifts if metric.sign * each < 0)
     if shifts and _gets_worse(metric, jackknife):
         caveat = IntervalCaveat("drift", "the score tends to get worse from period to period")

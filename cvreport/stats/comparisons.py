@@ -79,7 +79,7 @@ def paired(gain: float, first: Jackknife | None, second: Jackknife | None) -> Di
 
 
 def _gaps(first: Jackknife, second: Jackknife) -> Floats:
-    """Two losses rise and fall together over time or place, so their ratio is steadier than their gap."""
+    """Over time or place, two losses move together, so their ratio is steadier than their gap."""
     losses = np.abs(np.array([first.replicates, second.replicates]) - first.perfect)
     if not losses.min() > 0:
         return first.replicates - second.replicates

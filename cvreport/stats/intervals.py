@@ -76,13 +76,16 @@ def interval(
     if luck:  # a test that spans few periods has no room for a long run of like ones
         spanned = min(1, len(jackknife.replicates) / luck / _LASTING)
         luck *= spanned + (1 - spanned) / jackknife.persistence
-    inflation = jackknife.inflation + luck
-    ends = [_around(metric, value, shift, jackknife, inflation) for shift in (0, *jackknife.shifts)]
-    far = _around(metric, value, 0, jackknife, jackknife.inflation * jackknife.stretch**2)
-    lows, highs = ([each[side] for each in ends] for side in (0, 1))
-    if metric.sign > 0:
-        return min(*lows, far[0]), max(highs)
-    return min(lows), max(*highs, far[1]) + jackknife.unseen * math.sqrt(1 + luck)
+    usual = jackknife.inflation + luck
+    cautious = max(usual, jackknife.inflation * jackknife.stretch**2)
+    lows, highs = (
+        [
+            _around(metric, value, shift, jackknife, inflation)[side]
+            for shift in (0, *jackknife.shifts)
+        ]
+        for side, inflation in enumerate((usual, cautious)[:: -metric.sign])
+    )
+    return min(lows), max(highs) + jackknife.unseen * math.sqrt(1 + luck)
 
 
 def _around(

@@ -61,8 +61,6 @@ def did_it_hold(scores: Scores, found: Verification) -> Callout:
             "It cannot be judged.", f"{result} on {test}, but {quote} with no range.", "caution"
         )
     lines = [f"{quote}, and at {digits.span(promised.low, promised.high)} for such a test."]
-    if caveat := scores.of(found.model)[scores.headline].caveat:
-        lines.append(f"That range was widened, because {caveat.because}.")
     if short := [_title(each) for each in found.promises if each.held is False]:
         lines.append(
             f"{'But these' if found.held else 'These also'} fell short of their own range: "

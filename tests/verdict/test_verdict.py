@@ -76,7 +76,7 @@ def test_heavy_tails_are_named_and_still_have_a_range():
     table["y"] += np.random.default_rng(0).lognormal(0, 1.3, 400)
     result = run(table, "ridge", metrics=["rmse"])
     assert findings(result, "heavy-tails", "warning") and result.to_dict()["verdict"]["caveat"]
-    assert "were widened" in repr(result) and result.to_dict()["verdict"]["new_rows"]["high"]
+    assert "was widened" in repr(result) and result.to_dict()["verdict"]["new_rows"]["high"]
 
 
 def test_a_worsening_series_is_flagged_and_its_interval_reaches_the_last_period():

@@ -74,7 +74,7 @@ def headline(assessment: Assessment) -> Callout:
             f"{digits.span(*verdict.on_new_rows)}, because one test has its own luck."
         )
     if estimate.caveat:
-        lines.append(f"Both ranges were widened, because {estimate.caveat.because}.")
+        lines.append(f"The likely range was widened, because {estimate.caveat.because}.")
     if rivals := _rivals(scores, digits):
         lines.append(rivals)
     lines += _other_answers(scores, digits)
