@@ -23,6 +23,7 @@ from jobs import JOBS, make_table
 
 HERE = Path(__file__).parent.absolute()
 CVREPORT = [sys.executable, "-m", "cvreport"]
+WATCHED = ("skore", "loo", "million", "text")  # for their memory
 RUNS = int(os.environ.get("RUNS", "3"))
 
 
@@ -49,7 +50,8 @@ def build(cold=True, **options):
 
 def rival(name, n_jobs, **options):
     python = os.environ.get("RIVAL_PYTHON", sys.executable) if name == "skore" else sys.executable
-    seconds, peak = timed([python, HERE / "rival.py", name, "data.csv", str(n_jobs)], **options)
+    script = "shared_jobs.py" if JOBS[name].script else "rival.py"
+    seconds, peak = timed([python, HERE / script, name, "data.csv", str(n_jobs)], **options)
     return seconds + json.loads(Path("rival.json").read_text())["unsampled"], peak
 
 
@@ -66,6 +68,13 @@ def largest_difference():
             ours = folds.loc[is_it, "test"].to_numpy()[: len(theirs)]
             differences += list(np.abs(ours - theirs) / np.maximum(1, np.abs(theirs)))
     return np.nanmax(differences)
+
+
+def chosen_by_us():
+    return [
+        each["params"]
+        for each in json.loads(Path("out/results.json").read_text())["results"][0]["tuning"]
+    ]
 
 
 def line(title, against, ours, theirs, target, *rest):
@@ -86,24 +95,34 @@ def race(name):
     make_table(job.table).to_csv("data.csv", index=False)
     spec = {key: getattr(job, key) for key in ("models", "strategies", "metrics", "diagnostics")}
     Path("spec.yaml").write_text(
-        yaml.safe_dump({"dataset": {"path": "data.csv", "target": "y"}, **spec})
+        yaml.safe_dump({"dataset": {"path": "data.csv", "target": "y"}, **spec, **job.keys})
     )
-    trial = {n_jobs: rival(name, n_jobs)[0] for n_jobs in (1, 2)}
+    # A search may have the cores, or its outer loop may: that is -2.
+    is_nested = job.script == "GridSearchCV"
+    trial = {n_jobs: rival(name, n_jobs)[0] for n_jobs in ((2, -2) if is_nested else (1, 2))}
     best = min(trial, key=trial.get)
     ours, theirs = [build()[0]], [trial[best]]
     for _ in range(RUNS - 1):
         ours.append(build()[0])
         theirs.append(rival(name, best)[0])
     difference = largest_difference()
-    if not difference < 1e-6:
+    if is_nested and chosen_by_us() != json.loads(Path("rival.json").read_text())["chosen"]:
+        raise SystemExit(f"{name}: other parameters were chosen")
+    if not difference < job.tolerance:
         raise SystemExit(f"{name}: the scores differ by {difference}")
-    memory = f"{build(watch_memory=True)[1]:,.0f} / {rival(name, best, watch_memory=True)[1]:,.0f}"
-    against = f"{job.rival}, `n_jobs={best}`" + " †" * bool(job.sampled_splits)
+    serial = build(cold=False)[0]
+    memory = ""
+    if name in WATCHED:
+        memory = (
+            f"{build(watch_memory=True)[1]:,.0f} / {rival(name, best, watch_memory=True)[1]:,.0f}"
+        )
+    against = f"{job.rival}, `n_jobs={abs(best)}`" + " †" * bool(job.sampled_splits)
     line(
         job.title,
         against,
         *map(statistics.median, (ours, theirs)),
         job.target_ratio,
+        f"{serial:.1f}",
         memory,
         f"{difference:.0e}",
     )
@@ -112,19 +131,20 @@ def race(name):
 def rebuild():
     spec = yaml.safe_load((HERE.parent / "specs/churn.yaml").read_text())
     spec["dataset"]["path"] = str(HERE.parent / "specs/data/churn.csv")
-    times = []
-    for run in range(2 * RUNS):
-        Path("spec.yaml").write_text(yaml.safe_dump(spec | {"title": f"Title {run}"}))
-        times.append(build(cold=run % 2 == 0)[0])
-    line(
-        "Rebuilding churn with a new title",
-        "the first build",
-        statistics.median(times[1::2]),
-        statistics.median(times[::2]),
-        4,
-        "",
-        "",
-    )
+    changes = {
+        "a new metric": {"metrics": ["roc_auc", "brier", "recall"]},
+        "a new threshold": {"decision": spec["decision"] | {"capacity": 0.2}},
+        "a new segment": {"segments": ["voice_mail_plan", "total_day_minutes"]},
+        "a new gate": {"gates": {"roc_auc": {"at_least": 0.8}}},
+    }
+    times = {name: [] for name in ("first", *changes)}
+    for _ in range(RUNS):
+        for name, each in times.items():
+            Path("spec.yaml").write_text(yaml.safe_dump(spec | changes.get(name, {})))
+            each.append(build(cold=name == "first")[0])
+    for name in changes:
+        medians = (statistics.median(times[each]) for each in (name, "first"))
+        line(f"The churn example with {name}", "the first build", *medians, 4, "", "", "")
 
 
 def start_up():
@@ -149,6 +169,7 @@ def start_up():
             2,
             "",
             "",
+            "",
         )
 
 
@@ -158,9 +179,10 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         os.environ["CVREPORT_CACHE"] = str(Path(folder, "cache"))
         print(
-            "| Job | Against | Ours, s | Theirs, s | Ratio | Target | Peak MB, ours / theirs | "
+            "| Job | Against | Ours, s | Theirs, s | Ratio | Target | Cached, s | Peak MB, ours "
+            "/ theirs | "
             "Scores differ by |"
         )
-        print("|---|---|--:|--:|--:|--:|--:|--:|")
+        print("|---|---|--:|--:|--:|--:|--:|--:|--:|")
         for name in sys.argv[1:] or [*JOBS, *others]:
             others[name]() if name in others else race(name)

@@ -68,6 +68,9 @@ def build(
     predictions: Annotated[
         bool, typer.Option("--predictions", help="Also write predictions.csv.")
     ] = False,
+    all_folds: Annotated[
+        bool, typer.Option("--all-folds", help="List over 50,000 splits in folds.csv.")
+    ] = False,
     against: Annotated[
         Path | None, typer.Option(metavar="RESULTS_JSON", help="Compare with an earlier run.")
     ] = None,
@@ -96,7 +99,12 @@ def build(
         with planned(source) as plan:
             result = carry_out(plan, Runtime(jobs, not no_cache, scheduler, listener()), against)
         page = result.save(
-            folder, email=email, junit=junit, predictions=predictions, renderer=renderer
+            folder,
+            email=email,
+            junit=junit,
+            predictions=predictions,
+            all_folds=all_folds,
+            renderer=renderer,
         )
     print(f"\n{result.report.title}\n\n{as_text(digest_blocks(result.report))}\nWrote {page}")
     raise typer.Exit(0 if result.ok else 1)

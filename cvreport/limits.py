@@ -11,6 +11,7 @@ STORED_PREDICTIONS = 500_000_000  # numbers
 COMBINATIONS = 1_000_000_000  # of a grid, from which `tune_samples` draws
 NEW_ROWS = 1_000_000_000
 REFITS = 100_000
+LISTED_SPLITS = 50_000  # of a strategy in `folds.csv`, unless all are asked for
 SCORER_SPLITS = 20_000  # a scikit-learn scorer is called once for each split
 FORECAST_STEPS = 20_000  # of a horizon, a season or a lag
 CLASSES = 200

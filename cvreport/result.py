@@ -70,6 +70,7 @@ class Result:
         email: bool = False,
         junit: bool = False,
         predictions: bool = False,
+        all_folds: bool = False,
         renderer: Renderer = _paint_here,
     ) -> Path:
         """Write the report's files, all or none, over nothing but an earlier report.
@@ -80,6 +81,8 @@ class Result:
             Gets `report.html`, `report.md`, `figures/`, `results.json` and `folds.csv`.
         email, junit, predictions : bool, default False
             Also write an unsent `report.eml`, `junit.xml` or `predictions.csv`.
+        all_folds : bool, default False
+            List every split in `folds.csv`, and not only each strategy's first 50,000.
         renderer : callable, optional
             Draws the charts. The command line passes a pool of processes.
 
@@ -99,7 +102,7 @@ class Result:
         files: dict[str, Iterable[bytes]] = {
             f"figures/{name}.svg": [image] for name, image in images.items()
         }
-        files["folds.csv"] = sheets.folds_csv(scores)
+        files["folds.csv"] = sheets.folds_csv(scores, all_folds)
         if predictions:
             files["predictions.csv"] = sheets.predictions_csv(scores)
         if junit:

@@ -83,16 +83,22 @@ class Pool(Generic[Task, Answer]):
         tasks: Sequence[Task],
         dropped: Collection[int] = (),
         tick: Callable[[Collection[int]], None] = lambda running: None,
+        held: Collection[int] = (),
     ) -> Iterator[tuple[int, Answer | Died]]:
         """Start the tasks in order, and yield each one's position and answer as it ends.
 
         Positions that join `dropped` meanwhile are stopped or skipped. `tick` hears which run.
+        Those in `held` wait until they are taken out of it.
         """
         waiting = deque(range(len(tasks)))
         busy: dict[Worker, int] = {}
         while waiting or busy:
             while waiting and len(busy) < self._size:
-                if (position := waiting.popleft()) not in dropped:
+                position = next((at for at in waiting if at not in held or at in dropped), None)
+                if position is None:
+                    break
+                waiting.remove(position)
+                if position not in dropped:
                     worker = self._idle(busy)
                     busy[worker] = position
                     _send(worker, tasks[position])

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from cvreport import limits
 from cvreport.analyses.analysis import Analysis, Nothing
 from cvreport.analyses.diagram import diagram, time_label
 from cvreport.arrays import Floats
@@ -183,7 +184,7 @@ def _table_notes(scores: Scores, resampling: Resampling, shown: Sequence[int]) -
         extremes = f", and the best and worst for {code(score.model)}" if scored else ""
         notes += (
             f" Shown are the first and last{extremes}; the other {total - len(shown):,} are in "
-            "`folds.csv`."
+            f"`folds.csv`{' with `--all-folds`' if total > limits.LISTED_SPLITS else ''}."
         )
     if estimate.exists and scored < total:
         notes += (

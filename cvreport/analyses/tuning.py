@@ -1,13 +1,17 @@
 """What the search inside each split chose, and how optimistic it was."""
 
+import re
 from collections import Counter
 
 from cvreport.analyses.analysis import Analysis, Nothing
 from cvreport.blocks.blocks import Block, Grid, Heading, Paragraph, row
 from cvreport.blocks.estimates import digits_of
+from cvreport.checks.finding import Answer, Check, Finding
 from cvreport.stats.estimates import ModelScores
 from cvreport.stats.scores import Scores
 from cvreport.words import code, count
+
+_FEWEST_VALUES = 3  # of two, one is always at an edge
 
 
 def _blocks(scores: Scores, _: Nothing) -> list[Block]:
@@ -46,4 +50,46 @@ def _tuning(scores: Scores, score: ModelScores) -> list[Block]:
     return [Heading(f"Tuning of {model.name}"), Paragraph(text), grid]
 
 
-ANALYSIS = Analysis(record=Nothing, measure=Nothing.of, section="Models", blocks=_blocks)
+def _edges(scores: Scores) -> Answer:
+    if not (tuned := [score for score in scores.ranked if score.info.settings]):
+        return None
+    return [
+        found
+        for score in tuned
+        for name in score.info.settings[0].params
+        if (found := _edge(score, name))
+    ]
+
+
+def _edge(score: ModelScores, name: str) -> Finding | None:
+    tried = [each.params[name] for each in score.info.settings]
+    if not all(type(each) in (int, float) for each in tried) or len(set(tried)) < _FEWEST_VALUES:
+        return None
+    chosen = [tried[at] for at in score.held_out.chosen]
+    for side, end in (("lowest", min(tried)), ("highest", max(tried))):
+        # A share ends at 1, a count starts there, and nothing lies below 0.
+        is_limit = end == 0 or (
+            end == 1
+            and (side == "highest") == (type(min(tried)) is float)
+            and not _is_penalty(name)
+        )
+        if 2 * chosen.count(end) > len(chosen) and not is_limit:
+            seen = (
+                f"For {code(score.model)}, {chosen.count(end):,} of {count(len(chosen), 'split')} "
+                f"chose the {side} {code(name)} that was tried, {end:g}."
+            )
+            return Finding("info", seen, "A value beyond it may do better, so extend the grid.")
+    return None
+
+
+def _is_penalty(name: str) -> bool:
+    return bool(re.search(r"alpha|lambda|gamma|(^|_)C$", name))
+
+
+ANALYSIS = Analysis(
+    record=Nothing,
+    measure=Nothing.of,
+    section="Models",
+    blocks=_blocks,
+    checks=[Check("grid-edge", "No tuned number mostly lies at the edge of its grid", _edges)],
+)

@@ -5,6 +5,7 @@ job that was queued there, and would move jobs to workers whose libraries nobody
 """
 
 import asyncio
+import itertools
 import operator
 import pickle
 import time
@@ -31,6 +32,7 @@ def run_on_cluster(
     runner: FoldRunner,
     jobs: Sequence[Job],
     dropped: Collection[int],
+    held: Collection[int],
     tick: Callable[[Collection[int]], None],
     notice: Callable[[str], None],
 ) -> Iterator[tuple[int, Answer | Died]]:
@@ -44,7 +46,7 @@ def run_on_cluster(
         ) from None
     with _connect(address) as client:
         cluster = _Cluster(client, address, parcel, notice)
-        queue = _Queue([job.learner for job in jobs])
+        queue = _Queue([job.learner for job in jobs], held)
         busy: dict[str, tuple[list[int], Future[list[Answer]]]] = {}
         while queue or any(batch[0] not in dropped for batch, _ in busy.values()):
             workers = cluster.workers()
@@ -70,8 +72,8 @@ def run_on_cluster(
 class _Queue:
     """The positions that wait, by model. Quick jobs leave in batches, to save round trips."""
 
-    def __init__(self, models: Sequence[int]) -> None:
-        self._models = models
+    def __init__(self, models: Sequence[int], held: Collection[int] = ()) -> None:
+        self._models, self._held = models, held
         self._waiting: dict[int, deque[int]] = defaultdict(deque)
         for position, model in enumerate(models):
             self._waiting[model].append(position)
@@ -85,13 +87,18 @@ class _Queue:
 
     def take(self, workers: int) -> list[int]:
         heads = [positions[0] for positions in self._waiting.values() if positions]
-        free = [at for at in heads if self._suspects.get(self._models[at], at) == at]
+        free = [
+            at
+            for at in heads
+            if self._suspects.get(self._models[at], at) == at and at not in self._held
+        ]
         if not free:
             return []
         model = self._models[min(free)]
         size = 1 if model in self._lost_a_worker else self._batch_sizes.get(model, 1)
         size = max(1, min(size, len(self._waiting[model]) // workers))
-        return [self._waiting[model].popleft() for _ in range(size)]
+        ready = itertools.takewhile(lambda at: at not in self._held, self._waiting[model])
+        return [self._waiting[model].popleft() for _ in list(itertools.islice(ready, size))]
 
     def passed(self, batch: list[int], seconds_each: float) -> None:
         model = self._models[batch[0]]

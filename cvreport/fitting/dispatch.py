@@ -1,6 +1,7 @@
 """Where jobs run: in this process, in workers, or on a Dask cluster."""
 
 import multiprocessing
+import time
 from collections import Counter
 from collections.abc import Collection, Generator
 from contextlib import ExitStack, closing
@@ -15,6 +16,7 @@ from cvreport.processes import starts_quickly
 from cvreport.workers import Died, Pool, cores
 
 _FORK_SECONDS, _SPAWN_SECONDS = 0.25, 3.0  # of work, below which workers do not pay
+_UNDERRATED = 2
 LONG_SECONDS = 5.0
 _PRELOAD = (__name__, "sklearn.ensemble", "sklearn.linear_model")
 _GIVEN_UP = Died("it killed two workers, so it was given up")
@@ -31,14 +33,22 @@ class Runtime:
 
 
 def run_jobs(
-    runner: FoldRunner, jobs: list[Job], seconds: list[float], runtime: Runtime, cached: int
+    runner: FoldRunner,
+    jobs: list[Job],
+    seconds: list[float],
+    runtime: Runtime,
+    cached: int,
+    held: Collection[int] = (),
 ) -> Generator[tuple[int, Answer | Died], None, None]:
-    """Each job's position and answer as it ends. `seconds` are the jobs' rough costs."""
+    """Each job's position and answer as it ends. `seconds` are the jobs' rough costs.
+
+    A position in `held` is not started until the caller takes it out, in answer to earlier jobs.
+    """
     kinds = [(runner.learners[job.learner].name, job.exact) for job in jobs]
     tracker = Tracker(runtime.listener, kinds, seconds)
     settled: set[int] = set()
     deaths: Counter[int] = Counter()
-    answers = _run(runner, jobs, seconds, runtime, settled, tracker)
+    answers = _run(runner, jobs, seconds, runtime, settled, held, tracker)
     with tracker.running(cached), closing(answers):
         for position, answer in answers:
             ended, model = {position: answer}, jobs[position].learner
@@ -59,13 +69,16 @@ def _run(
     seconds: list[float],
     runtime: Runtime,
     settled: Collection[int],
+    held: Collection[int],
     tracker: Tracker,
 ) -> Generator[tuple[int, Answer | Died], None, None]:
     if not jobs:
         return
     notice = runtime.listener.notice
     if runtime.scheduler:
-        yield from run_on_cluster(runtime.scheduler, runner, jobs, settled, tracker.tick, notice)
+        yield from run_on_cluster(
+            runtime.scheduler, runner, jobs, settled, held, tracker.tick, notice
+        )
         return
     available = runtime.jobs or cores()
     is_one_long_fit = max(seconds) > max(LONG_SECONDS, 0.9 * sum(seconds))
@@ -75,7 +88,18 @@ def _run(
     is_trusted = all(runner.learners[job.learner].is_trusted for job in jobs)
     start_up = _FORK_SECONDS if starts_quickly() else _SPAWN_SECONDS
     is_small = is_trusted and (sum(seconds) if workers > 1 else max(seconds)) < start_up
-    if not is_small and not multiprocessing.current_process().daemon:  # which may have no children
+    done = 0
+    if is_small:  # but the costs are rough, so workers take over if the first jobs prove slow
+        started = time.perf_counter()
+        with tracker.ticking():
+            while done < len(jobs):
+                tracker.tick([done])
+                yield done, runner(jobs[done])
+                done += 1
+                left = (time.perf_counter() - started) * sum(seconds[done:]) / sum(seconds[:done])
+                if workers > 1 and left > _UNDERRATED * start_up:
+                    break
+    if done < len(jobs) and not multiprocessing.current_process().daemon:  # which has no children
         with ExitStack() as stack:
             try:
                 pool = stack.enter_context(Pool(workers, runner, pack=pack, preload=_PRELOAD))
@@ -83,10 +107,10 @@ def _run(
             except Exception as error:  # pickling runs the models' code, which may raise anything
                 failure = described(error)
             if not failure:
-                yield from pool.run(jobs, settled, tracker.tick)
+                yield from pool.run(jobs, settled, tracker.tick, held)
                 return
         notice(f"Workers cannot take the models ({failure}), so this process fits them in turn.")
     with tracker.ticking():
-        for position, job in enumerate(jobs):
+        for position in range(done, len(jobs)):
             tracker.tick([position])
-            yield position, runner(job)
+            yield position, runner(jobs[position])

@@ -11,11 +11,12 @@ import numpy as np
 from cvreport.arrays import Floats, Ints, Mask, digest
 from cvreport.evaluation import Evaluation, ExtraSplits, Failure, HeldOut
 from cvreport.fitting.cache import Cache
-from cvreport.fitting.dispatch import Runtime, run_jobs
+from cvreport.fitting.dispatch import Runtime
 from cvreport.fitting.fingerprints import learner_digests
 from cvreport.fitting.learner import Learner
 from cvreport.fitting.memory import affordable_workers
 from cvreport.fitting.runner import SHORTCUT_JOBS, Answer, FoldRunner, Job
+from cvreport.fitting.searches import run_searching
 from cvreport.fitting.shortcuts.shortcut import applies
 from cvreport.metrics.metric import LabelledPrediction, Prediction, with_threshold
 from cvreport.splits.resampling import Nesting
@@ -172,7 +173,9 @@ def _answers(
     pending, seconds = [jobs[key] for key in keys], [costs[key] for key in keys]
     if pending and not runtime.scheduler:
         runtime = replace(runtime, jobs=affordable_workers(runner, pending, runtime.jobs))
-    with closing(run_jobs(runner, pending, seconds, runtime, len(jobs) - len(keys))) as answers:
+    with closing(
+        run_searching(runner, pending, seconds, runtime, len(jobs) - len(keys))
+    ) as answers:
         for position, answer in answers:
             if isinstance(answer, Died):
                 answer = Answer(HeldOut.of(pending[position].splits, Failure(answer.reason)))

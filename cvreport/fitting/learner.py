@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,9 @@ class GivenData:
 @dataclass(frozen=True, kw_only=True)
 class Learner(ModelInfo):
     chains: tuple[tuple[Any, ...], ...] = ()  # for each setting: unfitted steps, then the estimator
+    sharing_sets: tuple[
+        tuple[int, ...], ...
+    ] = ()  # the settings, grouped where one fit serves them
     preset: str = ""  # its model type, where it has one
     threshold: float | None = None
     width: int = 0  # columns after encoding
@@ -54,10 +57,14 @@ class Learner(ModelInfo):
     def info(self) -> ModelInfo:
         return ModelInfo(**{each.name: getattr(self, each.name) for each in fields(ModelInfo)})
 
-    @property
+    @cached_property
     def is_trusted(self) -> bool:
-        """Whether it runs only code that is known not to crash a process."""
-        return bool(self.preset) and len(self.chains[0]) == 1
+        """Whether it runs only code that is known not to crash a process: scikit-learn's own."""
+        if self.preset and len(self.chains[0]) == 1:
+            return True
+        return all(
+            map(libraries.is_scikit_learn, (link for chain in self.chains for link in chain))
+        )
 
     @property
     def kinds(self) -> dict[str, str]:

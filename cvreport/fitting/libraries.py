@@ -12,6 +12,12 @@ from cvreport.errors import refusal
 from cvreport.imports import declared_parameters
 
 _BOOSTERS = ("lightgbm", "xgboost", "catboost")
+_BY_PROBABILITIES = (
+    "lightgbm.LGBMClassifier",
+    "xgboost.XGBClassifier",
+    "sklearn.RandomForestClassifier",
+    "sklearn.ExtraTreesClassifier",
+)
 _L1_RATIOS = {"l1": 1.0, "l2": 0.0}
 
 
@@ -26,6 +32,39 @@ def reads_categories(estimator: Any) -> bool:
     return bool(library_of(type(estimator))) or any(
         name.startswith("HistGradientBoosting") for name in names
     )
+
+
+def last_step(estimator: Any) -> Any:
+    """Of a plain scikit-learn pipeline. Any other estimator is its own."""
+    is_plain = (type(estimator).__module__, type(estimator).__name__) == (
+        "sklearn.pipeline",
+        "Pipeline",
+    )
+    return estimator.steps[-1][1] if is_plain else estimator
+
+
+def exact_name(estimator: Any) -> str:
+    """Such as `lightgbm.LGBMRegressor`. A subclass has its own, since it may do anything."""
+    return f"{type(estimator).__module__.partition('.')[0]}.{type(estimator).__name__}"
+
+
+def one_call(estimator: Any) -> str | None:
+    """The method from which all of a classifier's outputs follow, where that is known."""
+    last = last_step(estimator)
+    objective = getattr(last, "objective", None)
+    is_usual = objective in (None, "binary", "multiclass", "binary:logistic", "multi:softprob")
+    return "predict_proba" if exact_name(last) in _BY_PROBABILITIES and is_usual else None
+
+
+def is_scikit_learn(value: Any) -> bool:
+    """Whether nothing in it is an estimator or a function from elsewhere."""
+    if isinstance(value, list | tuple | dict):
+        return all(map(is_scikit_learn, value.values() if isinstance(value, dict) else value))
+    if hasattr(value, "get_params") and not isinstance(value, type):
+        is_own = exact_name(value).startswith("sklearn.")
+        return is_own and is_scikit_learn(value.get_params(deep=False))
+    module = getattr(value, "__module__", None) or type(value).__module__
+    return module.partition(".")[0] in ("sklearn", "numpy", "builtins")
 
 
 def takes_sparse(estimator: Any) -> bool:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from cvreport.workers import TICK_SECONDS
 
 _OVERDUE_SECONDS = 5  # beyond twice a job's forecast
+_SETTLED_SECONDS = 3  # by then, starting the workers no longer counts for much
 
 
 class Listener:
@@ -111,4 +112,8 @@ class Tracker:
             work -= min(age, forecast)
         spent = sum(self._spent.values()) + sum(ages.values())
         side_by_side = spent / (time.monotonic() - self._start + 1e-9)
-        return max(0, work) / max(1, round(side_by_side + 0.3))
+        # Where jobs are tiny, scoring and storing their answers takes longer than they do.
+        is_held_up = side_by_side < 0.7 and time.monotonic() - self._start > _SETTLED_SECONDS
+        return max(0, work) / (
+            max(side_by_side, 1e-9) if is_held_up else max(1, round(side_by_side + 0.3))
+        )

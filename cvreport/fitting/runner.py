@@ -6,12 +6,13 @@ import time
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from cvreport import limits
-from cvreport.arrays import Ints, Mask, seeded
+from cvreport.arrays import Floats, Ints, Mask, seeded
 from cvreport.data.table import Table
 from cvreport.evaluation import Failure, HeldOut, Shuffles
 from cvreport.fitting.failures import failure_of, failure_of_warning
@@ -23,12 +24,21 @@ from cvreport.fitting.procedure import train
 from cvreport.fitting.shortcuts.shortcut import Shortcut, agrees
 from cvreport.fitting.shuffling import shuffled_columns
 from cvreport.fitting.training import Fitted
+from cvreport.fitting.tuning import Search, scores_of
 from cvreport.metrics.metric import Metric, Prediction
+from cvreport.splits.inner import inner_splits
 from cvreport.splits.resampling import Nesting
 from cvreport.splits.splits import Splits
 
 SHORTCUT_JOBS = 8
 _MANY_GROUPS = 30
+
+
+class Part(NamedTuple):
+    """Of the search inside a split."""
+
+    inner_split: int
+    sets: tuple[tuple[int, ...], ...]
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,8 @@ class Job:
     exact: bool = False
     nesting: Nesting = Nesting()
     shuffles: Shuffles | None = None
+    part: Part | None = None  # then it only scores some candidates
+    choice: tuple[int, float] | None = None  # that such parts have made, and its inner score
 
 
 @dataclass(frozen=True)
@@ -50,6 +62,7 @@ class Answer:
     held_out: HeldOut
     on_training: dict[int, Prediction] = field(default_factory=dict)  # by split
     seconds: float = 0.0
+    scores: Floats | None = None  # of a part; None if the search must be done whole
 
 
 @dataclass
@@ -60,6 +73,7 @@ class FoldRunner:
     seed: int
     threads: int = 1
     _sources: dict[int, FeatureSource] = field(default_factory=dict)
+    _shortcuts: dict[int, Shortcut] = field(default_factory=dict)
 
     def __call__(self, job: Job) -> Answer:
         start = time.perf_counter()
@@ -73,22 +87,26 @@ class FoldRunner:
             self._sources[learner] = FeatureSource(self.learners[learner], frame, rules)
         return self._sources[learner]
 
-    def train(self, learner: int, rows: Ints, nesting: Nesting) -> tuple[Fitted, int, float]:
+    def train(
+        self, learner: int, rows: Ints, nesting: Nesting, choice: tuple[int, float] | None = None
+    ) -> tuple[Fitted, int, float]:
         """The fitted model, the setting that tuning chose, and its inner score."""
         source, metric = self.source(learner), self.tuning_metric
         with seeded(self.seed):
-            return train(source, self.table, rows, nesting, metric, self.seed, self.threads)
+            return train(source, self.table, rows, nesting, metric, self.seed, self.threads, choice)
 
     def train_forecaster(
         self, learner: int, history: History, reach: int
     ) -> tuple[FittedForecaster, int, float]:
         with seeded(self.seed):
             return backtest.train_forecaster(
-                self.learners[learner], history, reach, self.tuning_metric, self.threads
+                self.learners[learner], history, reach, self.tuning_metric, self.seed, self.threads
             )
 
     def _refit(self, job: Job, index: int) -> Answer:
-        work = self._forecast if self.table.forecast else self._predict
+        work = (
+            self._search if job.part else self._forecast if self.table.forecast else self._predict
+        )
         split = job.splits.take([index])
         with warnings.catch_warnings(record=True, action="always") as caught:
             try:
@@ -97,6 +115,23 @@ class FoldRunner:
                 return Answer(HeldOut.of(split, failure_of(error)))
         answer.held_out.warnings.update(dict.fromkeys(map(failure_of_warning, caught or ()), 1))
         return answer
+
+    def _search(self, job: Job, split: Splits, with_training: bool) -> Answer:
+        assert job.part
+        source, table, (index, sets) = self.source(job.learner), self.table, job.part
+        blank = HeldOut.of(split, Prediction(np.zeros(0)))
+        with seeded(self.seed):
+            splits = inner_splits(
+                table, split.train(0), job.nesting, source.learner.tune_folds, self.seed
+            )
+            if not splits or len(splits) != source.learner.tune_folds:
+                return Answer(blank)
+            search = Search(source, table, splits, job.nesting, self.seed, self.threads)
+            outcomes = search.outcomes(index, sets)
+            scores, _ = scores_of(
+                source.learner, table, splits.test[index], self.tuning_metric, outcomes
+            )
+        return Answer(blank, scores=None if search.inexact else scores)
 
     def _forecast(self, job: Job, split: Splits, with_training: bool) -> Answer:
         history = backtest.history_of(self.table, known := split.train(0))
@@ -111,7 +146,7 @@ class FoldRunner:
 
     def _predict(self, job: Job, split: Splits, with_training: bool) -> Answer:
         source, known, on_training = self.source(job.learner), split.train(0), {}
-        fitted, chosen, inner = self.train(job.learner, known, job.nesting)
+        fitted, chosen, inner = self.train(job.learner, known, job.nesting, job.choice)
         with seeded(self.seed):
             done = HeldOut.of(split, fitted.predict(source.rows(split.test[0], fitted.encoder)))
             if with_training:
@@ -152,12 +187,15 @@ class FoldRunner:
     def _solve(self, job: Job) -> Answer:
         """Solve by shortcut, check that against real refits, and refit whatever is in doubt."""
         splits = job.splits
-        shortcut = Shortcut(self.learners[job.learner], self.source(job.learner).data, self.table)
+        if job.learner not in self._shortcuts:
+            source = self.source(job.learner)
+            self._shortcuts[job.learner] = Shortcut(source.learner, source.data, self.table)
+        shortcut = self._shortcuts[job.learner]
         predicted, doubtful, on_training = shortcut.solve(splits, job.predict_training)
         solved = replace(HeldOut.of(splits, predicted), exact=~doubtful)
         trusted = np.flatnonzero(~doubtful)
         for index in np.random.default_rng(self.seed).permutation(trusted)[:1].tolist():
-            real = self._refit(job, index).held_out
+            real = self._refit(replace(job, predict_training=doubtful), index).held_out
             ours = predicted.take(splits.test.positions(np.array([index])))
             if real.errors or not agrees(ours, real.predicted):
                 doubtful[:], on_training = True, {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -43,12 +43,22 @@ class Fitted:
         rows = encoded.shape[0] if hasattr(encoded, "shape") else len(encoded)
         for transformer in self.transformers:
             encoded = transformer.transform(encoded)
+        return self.finished(self.outputs(encoded), rows)
+
+    def outputs(self, transformed: Any) -> Prediction:
+        """The estimator's own, with classes in its order."""
         if self.classes:
-            predicted = self._aligned(_checked(self._classify(encoded), rows, len(self.seen)))
+            return self._classify(transformed)
+        return Prediction(np.ravel(self.estimator.predict(transformed)).astype(float))
+
+    def finished(self, outputs: Prediction, rows: int) -> Prediction:
+        if self.classes:
+            predicted = self._aligned(_checked(outputs, rows, len(self.seen)))
             return calibrated(predicted, self.calibrator) if self.calibrator else predicted
-        value = np.ravel(self.estimator.predict(encoded)).astype(float)
-        value = value if self.log_shift is None else np.exp(value) - self.log_shift
-        return _checked(Prediction(value), rows)
+        shift = self.log_shift
+        return _checked(
+            outputs if shift is None else Prediction(np.exp(outputs.value) - shift), rows
+        )
 
     def _classify(self, encoded: Any) -> Prediction:
         model, one_call = self.estimator, self.one_call if len(self.seen) > 1 else None
@@ -129,6 +139,15 @@ def from_logits(logits: Floats) -> Prediction:
     return Prediction((logits > 0).astype(int), np.column_stack([1 - second, second]), logits)
 
 
+class Prepared(NamedTuple):
+    """All of a fit but the estimator's own."""
+
+    unfitted: Fitted
+    features: Any
+    target: Any
+    weights: dict[str, Floats]  # by the name of the argument
+
+
 def fit(
     learner: Learner,
     setting: int,
@@ -139,6 +158,23 @@ def fit(
     threads: int = 1,
 ) -> Fitted:
     """Fit on `encoded`, which holds the table's `rows`."""
+    with parallel_config("threading", n_jobs=threads):
+        made, features, target, weights = prepared(
+            learner, setting, encoder, encoded, table, rows, threads
+        )
+        made.estimator.fit(features, target, **weights)
+    return made
+
+
+def prepared(
+    learner: Learner,
+    setting: int,
+    encoder: Encoder | None,
+    encoded: Any,
+    table: Table,
+    rows: Ints,
+    threads: int,
+) -> Prepared:
     *steps, estimator = chain = copy.deepcopy(learner.chains[setting])
     y, seen, labels = _targets(learner, chain, table, rows)
     if learner.given and hasattr(encoded, "iloc"):
@@ -153,20 +189,18 @@ def fit(
     weights = {}
     if learner.weight_argument and table.weights is not None:
         weights[learner.weight_argument] = table.weights[rows]
-    with parallel_config("threading", n_jobs=threads):
-        for step in steps:
-            if hasattr(step, "fit_resample"):
-                encoded, y = step.fit_resample(encoded, y)
-            elif hasattr(step, "fit_transform"):
-                encoded = step.fit_transform(encoded, y)
-            else:
-                step.fit(encoded, y)
-                encoded = step.transform(encoded)
-        if learner.chooses_solver:
-            coefficients = np.shape(encoded)[1] * (len(seen) if len(seen) > 2 else 1)
-            _suit_solver(estimator, coefficients, "text" in learner.kinds.values())
-        estimator.fit(encoded, y, **weights)
-    return Fitted(
+    for step in steps:
+        if hasattr(step, "fit_resample"):
+            encoded, y = step.fit_resample(encoded, y)
+        elif hasattr(step, "fit_transform"):
+            encoded = step.fit_transform(encoded, y)
+        else:
+            step.fit(encoded, y)
+            encoded = step.transform(encoded)
+    if learner.chooses_solver:
+        coefficients = np.shape(encoded)[1] * (len(seen) if len(seen) > 2 else 1)
+        _suit_solver(estimator, coefficients, "text" in learner.kinds.values())
+    unfitted = Fitted(
         encoder=encoder,
         transformers=tuple(step for step in steps if not hasattr(step, "fit_resample")),
         estimator=estimator,
@@ -174,8 +208,11 @@ def fit(
         seen=seen,
         labels=labels,
         log_shift=learner.log_shift,
-        one_call=MODEL_TYPES[learner.preset].one_call if learner.preset else None,
+        one_call=MODEL_TYPES[learner.preset].one_call
+        if learner.preset
+        else libraries.one_call(estimator),
     )
+    return Prepared(unfitted, encoded, y, weights)
 
 
 def _targets(

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from cvreport import limits
 from cvreport.arrays import Array
 from cvreport.data.reading.rules import Cells, RawColumn, cells_of
 from cvreport.metrics import sums
@@ -70,20 +71,23 @@ def folds_frame(scores: Scores) -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True)
 
 
-def folds_csv(scores: Scores) -> Iterator[bytes]:
+def folds_csv(scores: Scores, is_whole: bool) -> Iterator[bytes]:
     yield f"{','.join(FOLD_COLUMNS)}\n".encode()
+    some = slice(None if is_whole else limits.LISTED_SPLITS)
     for score in scores.all:
         splits, who = (
             score.resampling.splits,
             f"{field(score.resampling.name)},{field(score.model)}",
         )
-        sizes = zip(splits.train_sizes.tolist(), splits.test.sizes.tolist(), strict=True)
+        sizes = zip(
+            splits.train_sizes[some].tolist(), splits.test.sizes[some].tolist(), strict=True
+        )
         starts = [f"{who},{number},{train},{test}" for number, (train, test) in enumerate(sizes, 1)]
         for name, estimate in score.estimates.items():
             rest = (
-                numbers(estimate.train_folds),
-                numbers(estimate.folds),
-                _statuses(score, estimate).tolist(),
+                numbers(estimate.train_folds[some]),
+                numbers(estimate.folds[some]),
+                _statuses(score, estimate)[some].tolist(),
             )
             yield lines_of(starts, [name] * len(starts), *rest)
 

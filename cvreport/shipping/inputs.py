@@ -61,7 +61,9 @@ class Sensitivity:
     """How far a model's predictions for some rows move with each column."""
 
     def __init__(self, model: Model, frame: pd.DataFrame, profiles: Mapping[str, Profile]) -> None:
-        self._model, self._profiles, self._weights = model, profiles, dict[str, float]()
+        # No text of training is kept to try, so free text always counts.
+        self._profiles = {name: each for name, each in profiles.items() if "is_prose" not in each}
+        self._model, self._weights = model, dict[str, float]()
         self._frame, self._harms = frame.iloc[:: len(frame) // _TRIED_ROWS + 1], dict[str, float]()
 
     def _predicted(self, frame: pd.DataFrame) -> Floats:

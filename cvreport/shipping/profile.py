@@ -37,7 +37,7 @@ def profile_of(column: pd.Series) -> Profile:
 
 
 def prose_profile(column: pd.Series) -> Profile:
-    return profile_of(column) | {"levels": {}, "once": 1.0}
+    return profile_of(column) | {"levels": {}, "once": 1.0, "is_prose": True}
 
 
 def drawn(profile: Profile, like: pd.Series, generator: np.random.Generator) -> pd.Series:

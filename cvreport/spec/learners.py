@@ -25,6 +25,7 @@ from cvreport.fitting.encodings.catalog import ENCODINGS
 from cvreport.fitting.learner import GivenData, Learner, encoded_by
 from cvreport.fitting.preprocessing import encoded_width
 from cvreport.fitting.presets import BASELINE, FORECAST_RULES, MODEL_TYPES
+from cvreport.fitting.sharing.shared import sharing_sets
 from cvreport.fitting.shortcuts.shortcut import understands
 from cvreport.imports import Role, is_installed, load_class
 from cvreport.metrics.catalog import find_metric
@@ -174,6 +175,7 @@ def make_learner(
         given_as_object=options.estimator is not None,
         frozen=any(type(part).__name__ == "FrozenEstimator" for part in parts),
         chains=tuple(chains),
+        sharing_sets=sharing_sets(chains, grid),
         preset=options.type if options.type in MODEL_TYPES else "",
         threshold=options.threshold,
         width=width,

@@ -110,3 +110,18 @@ def test_each_of_a_few_sites_gets_a_score_and_an_interval():
         next(f.alt for f in each.report.figures if f.name == "sites") for each in (hidden, named)
     ]
     assert "Elm" not in alts[0] and "Elm (100 rows)" in alts[1]
+
+
+@pytest.mark.parametrize(("model", "task"), [("logistic", "binary"), ("linear", "regression")])
+def test_the_shortcut_equals_real_refits(model, task):
+    table = mixed_table(task).drop(columns="shop")
+    solved, refitted = (
+        run(table, {"type": model, **more}, draws(32))
+        for more in ({}, {"steps": "sklearn.preprocessing.FunctionTransformer"})
+    )
+    assert entry(solved)["exact_splits"] > 28 and not entry(refitted)["exact_splits"]
+    for ours, real in zip(
+        *(each.to_dict()["bootstrap"] for each in (solved, refitted)), strict=True
+    ):
+        for key in ("out_of_bag", "optimism_corrected"):
+            assert ours[key] == pytest.approx(real[key], rel=1e-6)

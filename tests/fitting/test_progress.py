@@ -72,3 +72,13 @@ def test_python_is_silent_in_a_script_and_shows_a_bar_at_a_prompt(monkeypatch):
     assert type(display.listener_for_python()) is Listener
     monkeypatch.setattr(sys, "ps1", ">>> ", raising=False)
     assert type(display.listener_for_python()) is display.Bar
+
+
+def test_the_forecast_allows_for_time_outside_the_jobs(clock):
+    """Each job takes 0.01 s, and its answer a second to store."""
+    listener, heard = Listener(), []
+    listener.advanced = lambda done, left: heard.append(left)
+    tracker = Tracker(listener, [("quick", False)] * 1000, [1.0] * 1000)
+    for clock.now in range(1, 11):
+        tracker.finished(clock.now - 1, 0.01)
+    assert heard[-1] == pytest.approx(990)

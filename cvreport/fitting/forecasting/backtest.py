@@ -1,6 +1,6 @@
 """All that is done with one split of a forecast: tuning, the fit, and its forecasts."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from cvreport.fitting.failures import FitError
 from cvreport.fitting.forecasting.forecaster import FittedForecaster
 from cvreport.fitting.forecasting.history import History
 from cvreport.fitting.learner import Learner
-from cvreport.fitting.tuning import choose
+from cvreport.fitting.tuning import Outcome, attempt, choose
 from cvreport.metrics.metric import Metric, Prediction
 from cvreport.splits.origins import inner_origins
 from cvreport.splits.splits import Splits
@@ -29,7 +29,7 @@ def reach_of(table: Table, splits: Splits) -> int:
 
 
 def train_forecaster(
-    learner: Learner, history: History, reach: int, metric: Metric, threads: int
+    learner: Learner, history: History, reach: int, metric: Metric, seed: int, threads: int
 ) -> tuple[FittedForecaster, int, float]:
     """The fitted model, the setting that tuning chose by `metric`, and its inner score."""
     table, chosen, inner_score = history.table, 0, np.nan
@@ -40,11 +40,15 @@ def train_forecaster(
         if not len(splits):
             raise FitError("a training fold is too short to tune within")
 
-        def trial(index: int) -> Callable[[int], Prediction]:
+        def trial(index: int) -> Iterator[Outcome]:
             split, earlier = splits.take([index]), history_of(table, splits.train(index))
-            return lambda at: on_test(
-                FittedForecaster.fit(learner, at, earlier, reach, threads), earlier, split
-            )
+
+            def predict(position: int) -> Prediction:
+                return on_test(
+                    FittedForecaster.fit(learner, position, earlier, reach, threads), earlier, split
+                )
+
+            return (attempt(position, predict, seed) for position in range(len(learner.chains)))
 
         chosen, inner_score = choose(learner, table, splits, metric, trial)
     return FittedForecaster.fit(learner, chosen, history, reach, threads), chosen, inner_score

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import qr
 
-from cvreport.arrays import Floats, Ints, Mask
+from cvreport.arrays import Array, Floats, Ints, Mask
 from cvreport.fitting.preprocessing import Columns
 from cvreport.splits.splits import RowSets, Splits
 
@@ -66,8 +66,28 @@ class Batch:
         self.lacks_a_column = np.isnan(fills).any(1)
         self._fills = np.nan_to_num(fills)
 
+    @cached_property
+    def times(self) -> Array:
+        """How often each split trains on each row."""
+        splits, rows = self.splits, np.arange(self.splits.table_rows)
+        if splits.drawn:
+            return np.array(
+                [np.bincount(splits.train(at), minlength=len(rows)) for at in range(len(splits))],
+                dtype=float,
+            )
+        if splits.windows is not None:
+            inside: Mask = (splits.windows[:, :1] <= rows) & (rows < splits.windows[:, 1:])
+            return inside
+        trains = np.ones((len(splits), len(rows)), dtype=bool)
+        trains[splits.test.owners, splits.test.rows] = False
+        return trains
+
     def products(self, left: Floats, right: Floats) -> tuple[Floats, Floats]:
         """Each split's `left.T @ right` over its training rows, and the sum it was cut from."""
+        if self.splits.drawn:
+            pairs = ((np.flatnonzero(times), times[times > 0, None]) for times in self.times)
+            sums = np.array([(left[rows] * times).T @ right[rows] for rows, times in pairs])
+            return sums, sums
         if (windows := self.splits.windows) is None:
             total = left.T @ right
             return total - _products(left, right, self.splits.test), total[None]
@@ -139,6 +159,9 @@ def _products(left: Floats, right: Floats, sets: RowSets) -> Floats:
 def training_medians(values: Floats, splits: Splits) -> Floats:
     """Each split's median over its training rows, or NaN where they hold no value."""
     is_known = ~np.isnan(values)
+    if splits.drawn:
+        drawn = (values[rows[is_known[rows]]] for rows in map(splits.train, range(len(splits))))
+        return np.array([np.median(each) if len(each) else np.nan for each in drawn])
     if splits.windows is not None:
         known, before = values[is_known], np.append(0, is_known.cumsum())
         medians = np.full(len(splits), np.nan)

@@ -36,7 +36,7 @@ def understands(kind: str, params: Mapping[str, Any]) -> bool:
 
 
 def applies(learner: Learner, table: Table, splits: Splits) -> bool:
-    if len(splits) < _FEWEST_SPLITS or splits.listed or splits.repeats > 1:
+    if len(splits) < _FEWEST_SPLITS or ((splits.listed or splits.repeats > 1) and not splits.drawn):
         return False
     return (
         learner.has_shortcut

@@ -39,7 +39,7 @@ def _newton(
     span = (
         slice(None) if splits.windows is None else slice(splits.windows.min(), splits.windows.max())
     )
-    matrix, signs, trains = matrix[span], 2 * y[span] - 1, _training_mask(batch)[:, span]
+    matrix, signs, trains = matrix[span], 2 * y[span] - 1, batch.times[:, span]
     coefficients = start.repeat(len(splits), axis=0)
     active, last = np.flatnonzero(~unsafe), np.full(len(splits), np.inf)
     for _ in range(_MOST_STEPS):
@@ -49,8 +49,7 @@ def _newton(
         errors = (batch.shared(coefficients[active], active)[:, :, 0] / 2) @ matrix.T
         np.tanh(errors, out=errors)
         errors -= signs
-        errors *= trains[active]
-        slopes = batch.imputed((errors @ matrix)[:, :, None] / 2, active)
+        slopes = batch.imputed(((errors * trains[active]) @ matrix)[:, :, None] / 2, active)
         slopes += np.einsum("sii->si", penalties)[active, :, None] * coefficients[active]
         steps = inverses[active] @ slopes
         for at in np.flatnonzero(np.abs(steps).max((1, 2)) > last[active] / 5):
@@ -70,13 +69,3 @@ def _newton(
 def _inverse(hessians: Floats) -> Floats:
     # The nudge keeps separated classes from raising. It changes the steps, not where they end.
     return np.linalg.inv(hessians + 1e-12 * np.eye(hessians.shape[1]))
-
-
-def _training_mask(batch: Batch) -> Mask:
-    splits, rows = batch.splits, np.arange(batch.splits.table_rows)
-    if splits.windows is not None:
-        inside: Mask = (splits.windows[:, :1] <= rows) & (rows < splits.windows[:, 1:])
-        return inside
-    trains = np.ones((len(splits), len(rows)), dtype=bool)
-    trains[splits.test.owners, splits.test.rows] = False
-    return trains

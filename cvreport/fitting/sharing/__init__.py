@@ -1,0 +1,1 @@
+"""One fit that answers for several candidates of a search."""
