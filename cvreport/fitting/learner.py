@@ -99,12 +99,15 @@ class Learner(ModelInfo):
 class FeatureSource:
     """A learner's features, from which any rows can be handed to its estimator."""
 
-    def __init__(self, learner: Learner, frame: pd.DataFrame, rules: dict[str, ColumnRule]) -> None:
+    def __init__(self, learner: Learner, frame: Any, rules: dict[str, ColumnRule]) -> None:
+        """`frame` is a DataFrame, or for the default preprocessing its `Columns`."""
         self.learner = learner
         self._own = [(ENCODINGS[kind], frame[name]) for name, kind in learner.kinds.items()]
         self.data: Any
         if learner.given:
             self.data = learner.given.data
+        elif isinstance(frame, Columns):
+            self.data = frame
         elif learner.preprocess:
             self.data = Columns.of(frame, [n for n in learner.features if n not in learner.kinds])
         elif boosters := learner.boosters():

@@ -6,7 +6,7 @@ because a tree's threshold can fall exactly on a test value.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -27,9 +27,10 @@ class Columns:
     numbers: list[Floats]
     codes: list[Ints]  # missing is the last level
     levels: list[int]
+    complete: int = 0  # how many of the first numbers can never have a gap
 
     @staticmethod
-    def of(frame: pd.DataFrame, features: Sequence[str]) -> Columns:
+    def of(frame: pd.DataFrame | Mapping[str, pd.Series], features: Sequence[str]) -> Columns:
         columns = Columns([], [], [])
         for name in features:
             column = frame[name]
@@ -67,6 +68,11 @@ class Encoder:
         numbers = []
         for position, column in enumerate(columns.numbers):
             values = column[rows]
+            if position < columns.complete:
+                numbers.append(
+                    (position, np.nan, *(_mean_and_scale(values) if scale else (0.0, 1.0)))
+                )
+                continue
             gaps = np.isnan(values)
             if gaps.all():
                 continue

@@ -144,14 +144,15 @@ def _read_text(path: Path, options: DatasetOptions) -> Grid:
             skipinitialspace=True,
             skip_blank_lines=False,
         )
-    del source  # before the columns are copied
+    parsed = [column for _, column in frame.items()][::-1]
+    del source, frame  # before the columns are copied
     if not options.encoding and not encoding.startswith("utf"):
         notes += (f"The file is not UTF-8, and was read as {encoding} (see `encoding`).",)
     if header.has_row_names:
         notes += ("The rows have one field more than the header: the first is the row's name.",)
     return Grid(
         names=header.names,
-        columns=[raw_column(frame.pop(place)) for place in places],
+        columns=[raw_column(parsed.pop()) for _ in places],
         lines=lines,
         header_line=header.line,
         unit="line",

@@ -60,7 +60,7 @@ def on_test(forecaster: FittedForecaster, history: History, split: Splits) -> Pr
 
 
 def on_training(forecaster: FittedForecaster, history: History, rows: Ints) -> Prediction:
-    """The latest training rows, forecast as far ahead as the test rows. The others get NaN."""
+    """Some of the latest training rows, forecast as far ahead as test rows are. Others get NaN."""
     table, forecast = history.table, history.table.forecast
     assert forecast and table.series is not None
     back, horizon = history.until - table.steps[rows], forecast.horizon
@@ -68,6 +68,7 @@ def on_training(forecaster: FittedForecaster, history: History, rows: Ints) -> P
     is_recent = rounds <= rounds[max(0, len(rows) - _TRAINING_FORECASTS)]
     known = table.steps[rows] - ahead - history.since - history.starts[table.series[rows]] + 1
     some = np.flatnonzero(is_recent & (known >= forecast.depth))
+    some = some[table.series[rows[some]] % (len(some) // _TRAINING_FORECASTS or 1) == 0]
     value, scale = np.full(len(rows), np.nan), np.full((len(rows), 2), np.nan)
     if len(some):
         made = forecaster.predict(table, history.since, rows[some], ahead[some])

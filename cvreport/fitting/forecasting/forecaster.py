@@ -1,13 +1,10 @@
 """A regression model fitted on lags, and its forecasts from any origins."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from cvreport.arrays import Floats, Ints
-from cvreport.data.reading.rules import Missing, NumberRule
 from cvreport.data.table import Table
 from cvreport.fitting.failures import FitError
 from cvreport.fitting.forecasting.history import History, Recipe
@@ -16,8 +13,6 @@ from cvreport.fitting.learner import FeatureSource, Learner
 from cvreport.fitting.training import Fitted, fit
 from cvreport.metrics.metric import Prediction
 from cvreport.splits.resampling import Nesting
-
-_PLAIN = NumberRule(Missing())
 
 
 @dataclass(frozen=True)
@@ -56,12 +51,18 @@ class FittedForecaster:
         return levels, np.diff(levels, prepend=levels[:, :1]) if is_change else levels
 
     def _source(
-        self, history: History, series: Ints, steps: Ints, lags: Floats, lead: int
+        self, history: History, series: Ints, steps: Ints, lags: list[Floats], lead: int
     ) -> FeatureSource:
         assert history.table.forecast
         reach = lead if history.table.forecast.method == "direct" else self.reach
-        recipe = Recipe(self.learner.features, reach, self.with_month, self.learner.preprocess)
-        return _source_of(self.learner, history.table, *recipe.frame(history, series, steps, lags))
+        recipe, learner = (
+            Recipe(self.learner.features, reach, self.with_month),
+            replace(self.learner, log_shift=None),
+        )
+        if learner.preprocess:
+            return FeatureSource(learner, recipe.for_encoding(history, series, steps, lags), {})
+        frame, rules = recipe.as_frame(history, series, steps, lags)
+        return FeatureSource(replace(learner, features=tuple(frame)), frame, rules)
 
     def _fit(
         self, setting: int, history: History, values: Floats, lead: int, threads: int
@@ -76,7 +77,8 @@ class FittedForecaster:
         series, steps = np.nonzero(is_example)
         if not len(steps):
             raise FitError("no series of a training fold is longer than the lags")
-        lags = values[series[:, None], steps[:, None] - lead + 1 - np.array(forecast.lags)]
+        places = series * values.shape[1] + steps - lead + 1
+        lags = [values.take(places - lag) for lag in forecast.lags]
         source, rows = self._source(history, series, steps, lags, lead), np.arange(len(steps))
         weights = None if table.weights is None else table.weights[history.rows(series, steps)]
         examples = replace(table, y=values[series, steps], weights=weights)
@@ -121,7 +123,7 @@ class FittedForecaster:
         for lead in range(1, furthest.max() + 1):
             some, is_direct = np.flatnonzero(furthest >= lead), forecast.method == "direct"
             fitted, now = self.fitted[lead - 1 if is_direct else 0], depth + lead - 1
-            known = paths[some[:, None], (depth if is_direct else now) - lags]
+            known = list(paths[some, ((depth if is_direct else now) - lags)[:, None]])
             source = self._source(history, series[some], origins[some] + lead, known, lead)
             paths[some, now] = fitted.predict(
                 source.rows(np.arange(len(some)), fitted.encoder)
@@ -130,12 +132,3 @@ class FittedForecaster:
         if forecast.difference:
             made = levels[series, origins][:, None] + made.cumsum(1)
         return np.exp(made) - self.log[0] if self.log else made
-
-
-def _source_of(
-    learner: Learner, table: Table, frame: pd.DataFrame, columns: Mapping[str, str]
-) -> FeatureSource:
-    rules = {
-        name: table.provenance.rules[columns[name]] if name in columns else _PLAIN for name in frame
-    }
-    return FeatureSource(replace(learner, features=tuple(frame), log_shift=None), frame, rules)
