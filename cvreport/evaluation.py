@@ -15,7 +15,9 @@ from cvreport.metrics.metric import LabelledPrediction, Metric, Prediction
 from cvreport.splits.resampling import Resampling, quoted_resampling
 from cvreport.splits.splits import Splits
 
-Cause = Literal["negative", "text", "gaps", "sparse", "memory", "column", "unconverged", ""]
+Cause = Literal[
+    "candidate", "negative", "text", "gaps", "sparse", "memory", "column", "unconverged", ""
+]
 
 
 @dataclass(frozen=True)

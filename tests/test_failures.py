@@ -101,7 +101,7 @@ def test_a_full_disk_leaves_the_report_whole(monkeypatch):
     run(mixed_table()).save("out")
     before = snapshot("out")
 
-    def half_written(_):
+    def half_written(*_):
         yield b"strategy"
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 

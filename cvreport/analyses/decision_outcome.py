@@ -97,17 +97,21 @@ class Outcome:
 
     def threshold(self, asked: Decision) -> float:
         """For the final model: what the rule chooses from all these held-out scores."""
+        if asked.aim == "profit" and asked.cost:
+            # Profit is flat at its peak, so a new search could act on quite another share.
+            if (share := np.average(self.flags, weights=self.labelled.weights)) in (0, 1):
+                return -np.inf if share else np.inf
+            asked = Decision(capacity=min(float(share), 1))
         return threshold_for(asked, self.score, self.is_positive, self.labelled.weights)
 
     def estimates(self, asked: Decision, lost_skill: float | None) -> dict[str, Estimate]:
         found = self.of_flags(self.flags, asked, lost_skill)
-        if asked.capacity:
+        if asked.aim in ("capacity", "profit"):
             return found
-        # The final threshold is not the folds', so intervals reach halfway to its own. Rates move
-        # with it, while profit is flat at its peak.
+        # The final threshold is not the folds', so intervals reach halfway to its own.
         final = self.of_flags(1.0 * (self.score >= self.threshold(asked)), asked, lost_skill)
         for name, own in found.items():
-            if own.jackknife and not (asked.aim == "profit" and name.startswith("profit")):
+            if own.jackknife:
                 low = np.fmin(own.low, (own.low + final[name].low) / 2)
                 high = np.fmax(own.high, (own.high + final[name].high) / 2)
                 found[name] = replace(own, low=float(low), high=float(high))

@@ -59,7 +59,7 @@ def map_diagram(resampling: Resampling, table: Table, name: str) -> Figure:
     wide = (
         f"{float(f'{side / 1000:.2g}'):,g} km"
         if places.is_globe
-        else f"{float(f'{side:.2g}'):,g} units"
+        else f"{float(f'{side / places.unit:.2g}'):,g} units"
     )
     caption = (
         f"{finding} A cell is {wide} wide, and shows what most of its rows are. One with under "

@@ -79,12 +79,12 @@ def _unscored_models(scores: Scores) -> Answer:
     ]
 
 
-def _warnings(scores: Scores, unconverged: bool) -> dict[str, list[str]]:
+def _warnings(scores: Scores, cause: Cause) -> dict[str, list[str]]:
     """For each model, its kinds of warning and how many fits raised each."""
     raised: Counter[tuple[str, str]] = Counter()
     for score in scores.all:
         for warning, fits in score.held_out.warnings.items():
-            if (warning.cause == "unconverged") == unconverged:
+            if cause == (warning.cause if warning.cause in ("unconverged", "candidate") else ""):
                 raised[score.model, warning.summary] += fits
     told: dict[str, list[str]] = {}
     for (model, summary), fits in raised.items():
@@ -100,18 +100,26 @@ def _not_converged(scores: Scores) -> Answer:
             "A fit that stops early may score too low. Raise `max_iter` in its `params`.",
             effect="distorts" if scores.best and model == scores.best.model else None,
         )
-        for model, kinds in _warnings(scores, unconverged=True).items()
+        for model, kinds in _warnings(scores, "unconverged").items()
     ]
 
 
 def _other_warnings(scores: Scores) -> Answer:
-    return [
+    failed = [
+        Finding(
+            "warning",
+            f"Some settings of {code(model)} failed, so its tuning chose among the others.",
+            "Correct or remove them. The terminal shows which, and why.",
+        )
+        for model in _warnings(scores, "candidate")
+    ]
+    return failed + [
         Finding(
             "info",
             f"{code(model)} raised {listing(kinds, most=3)}.",
             "The terminal shows the text.",
         )
-        for model, kinds in _warnings(scores, unconverged=False).items()
+        for model, kinds in _warnings(scores, "").items()
     ]
 
 

@@ -93,6 +93,9 @@ class DatasetOptions(Options):
     coordinates: Annotated[Many[Text], AfterValidator(_two)] | None = None
     """Longitude and latitude in degrees, or two axes of a flat map. They stay features, and the
     quoted score is for a new area, unless `accept` lists `hidden-place`."""
+    map_unit: Annotated[Literal["m", "km", "ft", "mi"], BeforeValidator(keyword)] | None = None
+    """Says that `coordinates` are a flat map in this unit. By default they are degrees if they
+    can be, and else metres."""
     time: Text | None = None
     """The date or number that orders the rows. A feature only where no other column is."""
     weight: Text | None = None
@@ -119,9 +122,11 @@ class DatasetOptions(Options):
     """Further cell values that mean missing: `[-200]` in every column, `{year: [PG]}` in one."""
 
     @model_validator(mode="after")
-    def _has_one_kind_of_group(self) -> Self:
+    def _keys_agree(self) -> Self:
         if self.group_pattern is not None and len(self.group) != 1:
             raise problems_at({("group_pattern",): "this needs one column under `group`."})
+        if self.map_unit and not self.coordinates:
+            raise problems_at({("map_unit",): "this needs `coordinates`."})
         if self.group_alike and self.group:
             raise problems_at({("group_alike",): "give either this or `group`."})
         return self

@@ -7,9 +7,10 @@ import pandas as pd
 
 from cvreport.arrays import Floats, Ints
 from cvreport.data.columns import with_real_names
+from cvreport.data.coordinates import read_coordinates
 from cvreport.data.groups import read_groups
 from cvreport.data.identifiers import is_free_text, is_identifier
-from cvreport.data.names import EAST, NORTH, find_column
+from cvreport.data.names import find_column
 from cvreport.data.options import DatasetOptions
 from cvreport.data.reading.reader import Sheet
 from cvreport.data.table import Provenance, Table, is_date, is_text, renumbered
@@ -36,6 +37,10 @@ def assign_roles(
         features = prose or tuple(name for name in ids if is_free_text(frame[name], words=2))
         kinds |= dict.fromkeys(features, "text")
         ids, prose = tuple(name for name in ids if name not in features), ()
+    if not features and options.kinds:
+        raise refusal(
+            f"there are no values in {names(options.kinds)}. Choose another column.", "dataset"
+        )
     kinds |= {name: kind for name, kind in options.kinds.items() if name in frame}
     if prose:
         notes.append(
@@ -43,6 +48,7 @@ def assign_roles(
             f"false`: {names(prose)}."
         )
     group, groups = read_groups(frame, options, features, lines)
+    coordinates, map_unit, on_the_map = read_coordinates(frame, options, lines)
     return Table(
         frame=frame,
         target=options.target,
@@ -52,7 +58,8 @@ def assign_roles(
         group=group,
         groups=groups,
         group_columns=tuple(options.group),
-        coordinates=_coordinates(frame, options.coordinates or []),
+        coordinates=coordinates,
+        map_unit=map_unit,
         in_new_areas=bool(options.coordinates),
         id=row_id or None,
         unit=options.unit,
@@ -64,7 +71,7 @@ def assign_roles(
             positions,
             lines,
             sheet.rules,
-            (*sheet.notes, *notes),
+            (*sheet.notes, *notes, *on_the_map),
             ids,
             prose,
             held,
@@ -107,19 +114,6 @@ def _usable_rows(sheet: Sheet, options: DatasetOptions) -> tuple[pd.DataFrame, I
         for name in frame.select_dtypes("category"):
             frame[name] = frame[name].cat.remove_unused_categories()
     return frame, kept, notes
-
-
-def _coordinates(frame: pd.DataFrame, names: list[str]) -> tuple[str, ...]:
-    """East first, however they are listed."""
-    for position, name in enumerate(names):
-        if name not in frame or frame[name].dtype.kind != "f":
-            message = f"{code(name)} does not hold numbers. Choose another column."
-            raise refusal(message, "dataset", "coordinates", position)
-    if not names:
-        return ()
-    first, second = (frame[name].abs().max() for name in names)
-    is_swapped = (NORTH.search(names[0]) and EAST.search(names[1])) or first <= 90 < second <= 180
-    return tuple(names[::-1] if is_swapped else names)
 
 
 def _weights(column: pd.Series, lines: Ints, target: Target) -> Floats:

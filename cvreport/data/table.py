@@ -51,6 +51,7 @@ class Table:
     groups: Ints | None = None
     duplicate_groups: Ints | None = None  # one number for identical rows, where those may matter
     coordinates: tuple[str, ...] = ()  # east, then north
+    map_unit: str = ""  # of a flat map; else the coordinates are degrees
     in_new_areas: bool = False  # the model will be used away from these places
     id: str | None = None
     unit: str = ""  # of a numeric target, or of money

@@ -9,6 +9,7 @@ from cvreport.evaluation import Cause, Failure
 from cvreport.imports import described, is_installed
 
 _SIGNS: dict[Cause, str] = {
+    "candidate": r"^FitFailedWarning",
     "negative": r"negative values in data|must be non-negative",
     "text": r"could not convert string|pandas dtypes must be|to float",
     "gaps": r"input (X )?contains NaN",

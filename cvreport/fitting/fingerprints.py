@@ -63,6 +63,7 @@ def learner_digests(runner: FoldRunner) -> list[str | None]:
             parts += [
                 learner.tune_folds,
                 table.in_new_areas,
+                table.map_unit,
                 table.ordered,
                 table.steps,
                 table.groups,

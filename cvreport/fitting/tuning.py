@@ -1,11 +1,13 @@
 """The search inside one training fold."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
 from joblib import parallel_config
+from sklearn.exceptions import FitFailedWarning
 
 from cvreport.arrays import Floats, Ints, seeded, take_rows
 from cvreport.data.table import Table
@@ -14,6 +16,7 @@ from cvreport.fitting.learner import FeatureSource, Learner
 from cvreport.fitting.sharing.shared import shared_predictions
 from cvreport.fitting.shortcuts.shortcut import agrees
 from cvreport.fitting.training import Fitted, fit, prepared
+from cvreport.imports import described
 from cvreport.metrics.metric import LabelledPrediction, Metric, Prediction, with_threshold
 from cvreport.splits.resampling import Nesting
 from cvreport.splits.splits import Splits
@@ -97,6 +100,10 @@ def scores_of(
     for position, outcome in outcomes:
         if isinstance(outcome, Exception):
             failure = outcome
+            setting = learner.settings[position].text
+            warnings.warn(
+                f"tuning passed over {setting}: {described(outcome)}", FitFailedWarning, 1
+            )
             continue
         predicted = with_threshold(outcome, learner.threshold, table.positive)
         if obstacle := metric.obstacle(predicted):

@@ -17,7 +17,7 @@ from sklearn.utils.metaestimators import available_if
 from cvreport.arrays import Array, Floats, Mask
 from cvreport.data.identifiers import is_free_text, is_identifier
 from cvreport.data.reading.reader import read_new_rows
-from cvreport.data.reading.rules import ColumnRule, rule_from_plain, rules_to_plain
+from cvreport.data.reading.rules import CategoryRule, ColumnRule, rule_from_plain, rules_to_plain
 from cvreport.data.table import Provenance, Table, is_text
 from cvreport.fitting.learner import FeatureSource, Learner, encoded_by
 from cvreport.fitting.preprocessing import Encoder
@@ -263,14 +263,20 @@ def _is_prose(learner: Learner, column: pd.Series) -> bool:
     return learner.kinds.get(column.name) == "text" or (is_own and is_raw)
 
 
+def reading_rules(learner: Learner, table: Table) -> dict[str, ColumnRule]:
+    """Free text keeps none of its cells, so a new one is no new level."""
+    rules = {name: table.provenance.rules[name] for name in learner.features}
+    for name, rule in rules.items():
+        if isinstance(rule, CategoryRule) and _is_prose(learner, table.frame[name]):
+            rules[name] = replace(rule, spellings={}, levels=(), dtype=None)
+    return rules
+
+
 def trained_model(
     learner: Learner, setting: int, fitted: Fitted, table: Table, rules: Mapping[str, Any]
 ) -> Model:
     """`rules` holds, as plain values, how to read a later file and what to make of a prediction."""
-    reading = {name: rules_to_plain(table.provenance.rules[name]) for name in learner.features}
-    for name in learner.features:
-        if _is_prose(learner, table.frame[name]):
-            reading[name] |= {"spellings": {}, "levels": [], "dtype": None}
+    reading = {name: rules_to_plain(rule) for name, rule in reading_rules(learner, table).items()}
     recipe = {
         **rules,
         "name": learner.name,

@@ -36,19 +36,24 @@ Distance = Annotated[str, PlainValidator(_parse_distance, json_schema_input_type
 
 @dataclass(frozen=True)
 class Map:
-    points: Floats  # in space, in metres, for degrees; and else as they are
-    is_globe: bool
+    points: Floats  # in metres: in space for degrees, and else on a plane
+    unit: float = 0  # of a flat map, in metres
+
+    @property
+    def is_globe(self) -> bool:
+        return not self.unit
 
     @staticmethod
     def of(table: Table) -> "Map":
         """A row with no place lies in the middle."""
         places = table.frame[list(table.coordinates)]
         east, north = places.fillna(places.median()).fillna(0).to_numpy().T
-        if np.abs(east).max() > 360 or np.abs(north).max() > 90:
-            return Map(np.column_stack([east, north]), False)
+        if table.map_unit or np.abs(east).max() > 360 or np.abs(north).max() > 90:
+            metres = _METRES[table.map_unit]
+            return Map(metres * np.column_stack([east, north]), metres)
         east, north = np.radians([east, north])
         directions = [np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
-        return Map(_EARTH * np.column_stack(directions), True)
+        return Map(_EARTH * np.column_stack(directions))
 
     @property
     def flat(self) -> Floats:
@@ -72,7 +77,7 @@ class Map:
             raise refusal(
                 f"the coordinates are degrees, so give a unit, such as `{distance}m`.", "buffer"
             )
-        reach = float(distance.removesuffix(unit)) * _METRES[unit]
+        reach = float(distance.removesuffix(unit)) * (_METRES[unit] if unit else self.unit)
         if self.is_globe:  # the straight line under the arc
             reach = 2 * _EARTH * np.sin(min(reach / _EARTH, np.pi) / 2)
         tree = KDTree(np.unique(self.points[rows], axis=0))

@@ -23,7 +23,7 @@ from cvreport.result import Result
 from cvreport.shipping.files import load_model
 from cvreport.shipping.final import check_request, final_model, final_verdict, layout_of
 from cvreport.shipping.forecaster import Forecaster
-from cvreport.shipping.model import Model
+from cvreport.shipping.model import Model, reading_rules
 from cvreport.spec.loader import SpecInput, load_spec
 from cvreport.spec.plan import Plan, planned
 from cvreport.spec.text import parameters_text
@@ -121,10 +121,9 @@ def verified(
         name = _checked_name(plan, saved, name)
     check_request(plan, name)
     table, segments = plan.design.table, named_columns(plan.design)
-    features = dict.fromkeys(
-        n for each in plan.learners if name in (None, each.name) for n in each.features
-    )
-    rules = saved.column_rules if saved else {n: table.provenance.rules[n] for n in features}
+    asked = (each for each in plan.learners if name in (None, each.name))
+    own = {n: rule for each in asked for n, rule in reading_rules(each, table).items()}
+    rules = saved.column_rules if saved else own
     # Before any fit, so that a bad file is told at once.
     rows = read_rows(data, table, rules, segments, layout_of(plan) | dict(settings))
     result = carry_out(plan, runtime, model=name)

@@ -236,3 +236,13 @@ def test_calibrating_settles_the_finding():
     assert not findings(run(TABLE, skewed), "miscalibrated")
     mended = run(TABLE, skewed | {"calibrate": "sigmoid"}, decision=MONEY)
     assert not findings(mended, "miscalibrated")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_final_threshold_for_profit_flags_the_share_that_was_judged(seed):
+    table = mixed_table(rows=200, seed=seed)
+    found = decision(table, decision=MONEY)
+    proba = cross_val_predict(
+        PIPELINE, table[FEATURES], table["y"], cv=FOLDS, method="predict_proba"
+    )
+    assert np.mean(proba[:, 1] >= found["threshold"]) == pytest.approx(found["flagged"]["estimate"])

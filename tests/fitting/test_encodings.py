@@ -23,7 +23,6 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import TargetEncoder
 
 import cvreport
 from cvreport.fitting.learner import FeatureSource
@@ -134,19 +133,28 @@ def training_values(table, strategy="kfold", **dataset):
         return crossed[:, 0], source.rows(rows, encoder)[:, 0]
 
 
-def test_target_means_equal_scikit_learns_but_for_their_scale():
-    table = brands()
-    encoder = TargetEncoder(target_type="continuous").fit(table[["brand"]], table["y"])
-    crossed = np.zeros(len(table))
-    for train, test in KFold(5, shuffle=True, random_state=0).split(table):
-        inner = TargetEncoder(target_type="continuous").fit(
-            table[["brand"]].take(train), table["y"].take(train)
-        )
-        crossed[test] = inner.transform(table[["brand"]].take(test))[:, 0]
-    for ours, theirs in zip(
-        training_values(table), (crossed, encoder.transform(table[["brand"]])[:, 0]), strict=True
-    ):
-        np.testing.assert_allclose(ours * crossed.std() + table["y"].mean(), theirs)
+def test_target_means_are_the_published_random_intercepts_but_for_their_scale():
+    """Those of `lmer(Yield ~ 1 + (1 | Batch), Dyestuff)`, in Bates's book on lme4."""
+    table = public_table("lme4", "Dyestuff").set_axis(["brand", "y"], axis=1)
+    published = np.array([-17.6069, 0.3913, 28.5622, -23.0845, 56.7332, -44.9953])
+    ours = training_values(table)[1][::5]
+    np.testing.assert_allclose(ours * published[4] / ours[4], published, atol=1e-3)
+
+
+def test_a_level_with_few_rows_is_trusted_as_far_as_the_true_variances_allow():
+    """With equal variances between and within levels, n rows deserve a weight of n / (n + 1)."""
+    table = brands(6000, 2000)
+    by_level = table.assign(value=training_values(table)[1], y=table["y"] - table["y"].mean())
+    means = by_level.groupby("brand").agg(n=("y", "size"), y=("y", "mean"), value=("value", "mean"))
+    trust = (means["value"] / means["y"]).groupby(means["n"]).median()
+    assert trust[1] / trust[5] == pytest.approx((1 / 2) / (5 / 6), abs=0.03)
+
+
+@pytest.mark.parametrize("levels", [300, 10**6])
+def test_levels_that_hardly_repeat_teach_a_model_nothing(levels):
+    table = brands(200, levels, effect=0)
+    found = entry(run(table, "ridge", dataset=ENCODED))["metrics"]["r2"]
+    assert abs(found["train"]) < 0.15 and abs(found["estimate"]) < 0.05
 
 
 @pytest.mark.parametrize("role", ["group", "time"])
@@ -197,3 +205,11 @@ def test_evaluate_takes_the_same_keys():
 )
 def test_bad_keys_are_refused(dataset, expected):
     assert expected in refusal_of(brands(60), "ridge", dataset=dataset)
+
+
+def test_verify_takes_new_texts_as_texts(reviews):
+    spec = spec_of(dataset={"text": "review", "features": []})
+    later = reviews[600:].assign(review=lambda t: t["review"].str[:15])
+    result = cvreport.verify(spec, later, train=reviews[:600], cache=False)
+    assert "broken-input" not in str(result.to_dict()["verify"]["causes"])
+    assert not any(text in str(result.report) for text in later["review"][:50])

@@ -129,3 +129,9 @@ def test_a_search_in_parts_equals_the_whole(monkeypatch):
 def test_a_choice_at_the_edge_of_its_grid_is_told(alphas, is_told):
     result = run(mixed_table("regression"), {"type": "ridge", "tune": {"alpha": alphas}})
     assert bool(findings(result, "grid-edge")) == is_told
+
+
+def test_a_setting_that_always_fails_is_told():
+    result = run(mixed_table(), {"type": "knn", "tune": {"n_neighbors": [3, 5, 500]}})
+    [found] = findings(result, "fit-warning", "warning")
+    assert result.ok and "settings of `knn` failed" in found["message"]

@@ -130,7 +130,8 @@ def test_two_runs_differ_only_in_their_stamp():
 def test_the_page_stays_small_with_100_000_splits():
     result = many_splits()
     assert result.save("out").stat().st_size < 200_000
-    saved = pd.read_csv("out/folds.csv")
+    assert pd.read_csv("out/folds.csv", usecols=["split"])["split"].max() == 50_000
+    saved = pd.read_csv(result.save("out", all_folds=True).with_name("folds.csv"))
     assert saved["split"].max() == 101_025
     pd.testing.assert_frame_equal(saved, result.folds, check_dtype=False)
 

@@ -87,3 +87,21 @@ def test_both_numbers_are_given_and_one_line_chooses_between_them(ames):
         < 0.8 * verdicts[0]["estimate"]
     )
     assert "Which will it predict?" in repr(apart) and "In a new area, it scores" in repr(among)
+
+
+@pytest.mark.parametrize(("column", "slip"), [("Latitude", 420.54), ("Longitude", -999)])
+def test_one_value_off_the_globe_is_named_and_can_be_marked_missing(ames, column, slip):
+    table = ames.copy()
+    table.loc[6, column] = slip
+    assert f"`{column}` is {slip} on line 7" in refusal_of(table, "baseline", dataset=PLACED)
+    own = design_of(table, dataset=PLACED | {"missing": [slip]}).table
+    assert Map.of(own).is_globe and "1 row without a coordinate" in own.provenance.notes[-1]
+
+
+def test_a_small_flat_map_is_measured_in_its_unit():
+    x, north = np.random.default_rng(0).uniform(0, 10, (2, 300))
+    table, flat = pd.DataFrame({"a": x, "b": north, "y": x}), {"coordinates": ["a", "b"]}
+    assert "taken as degrees" in design_of(table, dataset=flat).table.provenance.notes[-1]
+    places = Map.of(design_of(table, dataset=flat | {"map_unit": "km"}).table)
+    is_near = np.hypot(x - x[0], north - north[0]) <= 2
+    assert all((places.near(np.array([0]), each) == is_near).all() for each in ("2000m", "2"))

@@ -30,7 +30,10 @@ def test_intervals_cover_the_truth_without_being_wide(cell):
     records = calibration.coverage([cell], 25).query("headline")
     assert records["covered"].mean() >= 0.88 and records["client"].mean() >= 0.84
     folds = records[~records["strategy"].isin(["holdout", "leave_one_out", "5-fold x 3"])]
-    assert folds["width"].mean() < 1.1 * folds["nadeau_bengio"].mean()
+    # In time it also allows for drift, which theirs does not.
+    assert (
+        folds["width"].mean() < (1.25 if "series" in cell else 1.1) * folds["nadeau_bengio"].mean()
+    )
 
 
 @pytest.mark.parametrize("cell", ["regression, 100 rows", "10 groups of 30", "series, 400 steps"])

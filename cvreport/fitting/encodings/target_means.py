@@ -7,37 +7,48 @@ from cvreport.arrays import Floats, Ints
 from cvreport.fitting.encodings.encoding import Encoding, Fold, Learnt
 
 
-def _means(codes: Ints, targets: Floats, levels: int) -> Floats:
-    """Pulled towards the overall mean, as by scikit-learn's `TargetEncoder(smooth="auto")`."""
-    rows, columns = np.bincount(codes, minlength=levels), []
-    for target in targets.T:
+def _effects(codes: Ints, targets: Floats, levels: int) -> Floats:
+    """Each level's distance from the overall mean, shrunk as a random intercept is.
+
+    The variances are pooled over all levels. A level's own would be 0 for a single row, which
+    would then be trusted fully.
+    """
+    rows, total = np.bincount(codes, minlength=levels), len(codes)
+    seen, columns = np.count_nonzero(rows), []
+    if not 1 < seen < total:
+        return np.zeros((levels, targets.shape[1]))
+    usual_rows = (total - rows @ rows / total) / (seen - 1)
+    for target in (targets - targets.mean(0)).T:
         means = np.bincount(codes, target, levels) / np.maximum(rows, 1)
-        spreads = np.bincount(codes, (target - means[codes]) ** 2, levels) / np.maximum(rows, 1)
-        trust = target.var() * rows / np.maximum(target.var() * rows + spreads, 1e-300)
-        columns.append(trust * means + (1 - trust) * target.mean())
+        within = ((target - means[codes]) ** 2).sum() / (total - seen)
+        between = max(0, rows @ means**2 / (seen - 1) - within) / usual_rows
+        columns.append(means * between * rows / np.maximum(between * rows + within, 1e-300))
     return np.column_stack(columns)
 
 
 def _fit(column: pd.Series, fold: Fold) -> tuple[Learnt, Floats]:
     levels = len(column.cat.categories) + 1  # missing is the last
-    codes, usual = column.array.codes.astype(int) % levels, fold.targets[fold.rows].mean(0)
+    codes = column.array.codes.astype(int) % levels
+
+    def effects(rows: Ints) -> Floats:
+        once = np.unique(rows)  # a row that a draw repeats is no more evidence
+        return _effects(codes[once], fold.targets[once], levels)
+
     # Rows that no inner split tests, such as the earliest, keep the overall mean.
-    crossed, splits = np.tile(usual, (len(codes), 1)), fold.inner_splits()
+    crossed, splits = np.zeros(fold.targets.shape), fold.inner_splits()
     for index in range(len(splits)) if splits else ():
         assert splits
-        train, test = splits.train(index), splits.test[index]
-        crossed[test] = _means(codes[train], fold.targets[train], levels)[codes[test]]
-    seen, spread = np.unique(codes[fold.rows]), fold.targets[fold.rows].std(0)
-    crossed, means = crossed[fold.rows], _means(codes[fold.rows], fold.targets[fold.rows], levels)
+        crossed[splits.test[index]] = effects(splits.train(index))[codes[splits.test[index]]]
+    crossed, spread = crossed[fold.rows], fold.targets[fold.rows].std(0)
     scale = np.where(
         crossed.std(0) > 1e-9 * spread, np.maximum(crossed.std(0), spread / 10), np.inf
     )
-    named = seen[seen < levels - 1]
+    named = np.setdiff1d(codes[fold.rows], [levels - 1])
     learnt = {
         "levels": column.cat.categories[named].tolist(),
-        "values": (means[[*named, levels - 1]] - usual) / scale,
+        "values": effects(fold.rows)[[*named, levels - 1]] / scale,
     }
-    return learnt, (crossed - usual) / scale
+    return learnt, crossed / scale
 
 
 def _transform(learnt: Learnt, column: pd.Series, rows: Ints) -> Floats:

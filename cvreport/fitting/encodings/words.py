@@ -35,7 +35,7 @@ WORDS = Encoding(
     fit=_fit,
     transform=_transform,
     title="Free text",
-    method="The words of {columns} were weighted by TF-IDF on each split's training rows. Models "
-    f"that need dense input got up to {_DIRECTIONS} directions of them.",
+    method="The words of {columns} were weighted by TF-IDF on each split's training rows. A model "
+    f"that needs dense input gets up to {_DIRECTIONS} directions of them.",
     width=_DIRECTIONS,
 )
