@@ -153,17 +153,21 @@ def carry_out(
     evaluation, audit = settle_copies(evaluation, plan.audit)
     scores = score(evaluation)
     audit, counts = _settle_suspicions(plan, scores, audit, model, runtime)
-    assessment = assess(scores, audit, source.spec.gates, source.spec.new_rows, earlier)
+    libraries = versions(plan.learners)
+    assessment = assess(scores, audit, source.spec.gates, source.spec.new_rows, earlier, libraries)
     origin = Origin(
         title=source.spec.title,
         command=f"cvreport build {shlex.quote(source.path.name)}" if source.path else "",
         spec=spec_text(source.spec),
         files=tuple(source.files),
-        versions=versions(plan.learners),
+        versions=libraries,
         started=started,
         seconds=time.perf_counter() - clock,
         fits=sum(each.total for each in (fits, *counts)),
         cached_fits=sum(each.cached for each in (fits, *counts)),
+        fit_seconds={
+            m.name: round(fits.seconds[m.name], 2) for m in scores.models if m.name in fits.seconds
+        },
     )
     result = Result(assessment, origin)
     if any("." in metric.name for metric in evaluation.metrics):

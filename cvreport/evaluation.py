@@ -62,7 +62,8 @@ class ModelInfo:
     guess: str = ""  # what a model that learns nothing predicts
     does: str = "guessing"  # the same, as it follows "better than"
     fits_each: int = 1  # a direct forecast has one for each step
-    given_as_object: bool = False  # from Python, so no command can refit it
+    threshold: float | None = None
+    recipe: tuple[tuple[str, str], ...] = ()  # its type and all that was set, for a later run
     outside: bool = False  # its predictions were made elsewhere
     frozen: bool = False  # a part of it was fitted elsewhere, and is never refitted
 

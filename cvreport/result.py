@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from cvreport.blocks.blocks import Report
+from cvreport.blocks.blocks import Figure, Report
 from cvreport.blocks.charts.paint import Order, Renderer, paint
 from cvreport.report import pages, sheets
 from cvreport.report.compose import compose
@@ -20,7 +20,8 @@ from cvreport.report.junit import Case, cases_of
 from cvreport.report.junit import junit as junit_file
 from cvreport.report.origin import Origin
 from cvreport.report.results import results
-from cvreport.report.sections.summary import answers
+from cvreport.report.sections.findings import callouts
+from cvreport.report.sections.summary import summary
 from cvreport.report.text import as_text
 from cvreport.verdict.assessment import Assessment
 
@@ -127,7 +128,9 @@ class Result:
         return {figure.name: image for figure, image in zip(figures, painted, strict=True)}
 
     def __repr__(self) -> str:
-        return as_text(answers(self.assessment)).strip()
+        said = (each for each in summary(self.assessment) if not isinstance(each, Figure))
+        urgent = (each for each in callouts(self.assessment) if each.tone != "plain")
+        return as_text([*said, *urgent]).strip()
 
     def _repr_html_(self) -> str:
         # A frame keeps the report's styles out of the notebook's.

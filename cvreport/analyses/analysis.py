@@ -26,14 +26,16 @@ class Nothing(Record):
 class Analysis(Generic[_Measurement]):
     record: type[_Measurement]  # its fields are top-level keys of `results.json`
     measure: Callable[[Scores], _Measurement]
-    section: str | Callable[[Scores], str]  # neighbours with one title share a section
-    blocks: Callable[[Scores, _Measurement], Sequence[Block]]
+    section: str = ""  # its topic, which neighbours may share
+    # Those that open a section start with a heading that states what was found: its title.
+    blocks: Callable[[Scores, _Measurement], Sequence[Block]] = lambda scores, measured: []
     checks: Sequence[Check[Scores]] = ()
     options: type[Options] | None = None  # top-level keys of the spec, read from `scores.options`
     # Every fitted model also predicts these, into `scores.extra[model, key]`.
     extra_splits: Callable[[Evaluation], Mapping[str, ExtraSplits]] | None = None
     check_request: Callable[[Evaluation], None] | None = None  # refuses, before any fit
-    summary: Callable[[Scores, _Measurement], Sequence[Block]] | None = None  # on the first screen
+    # For the first screen: paragraphs, and a callout that may become its message.
+    summary: Callable[[Scores, _Measurement], Sequence[Block]] | None = None
     advice: Callable[[Scores, _Measurement], str] | None = None  # on improving the best model
 
     def of(self, scores: Scores) -> _Measurement:

@@ -137,7 +137,8 @@ def _summary(scores: Scores, measured: Bootstraps) -> list[Block]:
     digits, model = digits_of(scores), code(found.model)
     if found.memorises:
         text = (
-            f"{model} remembers its training rows, on which it scores {digits(found.apparent)}. So "
+            f"{model} remembers its training rows: trained and scored on all of them, it gives "
+            f"{digits(found.apparent)}. So "
             f"the corrections do not hold, and only {digits(found.out_of_bag)}, out of bag, does."
         )
         return [Paragraph(text, lead="Bootstrap:")]
@@ -187,7 +188,16 @@ def _blocks(scores: Scores, measured: Bootstraps) -> list[Block]:
             )
         head = ("Score", "Apparent", "Out of bag", ".632+", "Corrected")
         blocks.append(Grid(caption, head, tuple(rows)))
-    return [Heading("The bootstrap's estimates"), *blocks] if blocks else []
+    if not blocks:
+        return []
+    first = next(each for each in measured.bootstrap if each.metric == scores.headline.name)
+    digits, title = digits_of(scores), f"{code(first.model)} remembers its training rows"
+    if not first.memorises:
+        title = (
+            f"The bootstrap corrects {code(first.model)} from {digits(first.apparent)} to "
+            f"{digits(first.optimism_corrected)}"
+        )
+    return [Heading(title), *blocks]
 
 
 ANALYSIS = Analysis(

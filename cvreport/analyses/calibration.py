@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from cvreport.analyses.analysis import Analysis
-from cvreport.blocks.blocks import Block, Figure, Grid, row
+from cvreport.blocks.blocks import Block, Figure, Grid, folded, row
 from cvreport.blocks.charts.curves import DIAGONAL, MOST_CURVES, CurveChart, Series
 from cvreport.blocks.digits import Digits
 from cvreport.blocks.estimates import colour_of, range_cell
@@ -139,16 +139,25 @@ def _blocks(scores: Scores, measured: Calibration) -> list[Block]:
         "Calibration, with intervals. A slope under 1 means probabilities that are too sure. The "
         "intercept is with the slope fixed at 1, and below 0 means that they are too high."
     )
-    return [
-        Figure("calibration", chart, caption, f"Calibration curves. {finding}"),
-        Grid(about, ("Model", "Slope", "Intercept"), rows),
-    ]
+    figure = Figure("calibration", chart, caption, f"Calibration curves. {finding}")
+    title = (
+        f"Calibration: the probabilities are {'clearly' if _faults(curves[0]) else 'not clearly'} "
+        "off"
+    )
+    return folded(title, [figure, Grid(about, ("Model", "Slope", "Intercept"), rows)])
 
 
 ANALYSIS: Analysis[Calibration] = Analysis(
     record=Calibration,
     measure=_measure,
-    section="Models",
+    section="Predictions",
     blocks=_blocks,
-    checks=[Check("miscalibrated", "The decision's probabilities are not clearly off", _check)],
+    checks=[
+        Check(
+            "miscalibrated",
+            "The decision's probabilities are not clearly off",
+            _check,
+            cannot_see="Errors within one segment, or after the share of positives changes",
+        )
+    ],
 )

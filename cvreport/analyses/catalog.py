@@ -17,6 +17,7 @@ from cvreport.analyses import (
     segments,
     sites,
     strategies,
+    top_rows,
     tuning,
     unseen,
 )
@@ -29,18 +30,19 @@ ANALYSES: list[Analysis[Any]] = [
     last_value.ANALYSIS,
     horizons.ANALYSIS,
     decision.ANALYSIS,
+    top_rows.ANALYSIS,
     segments.ANALYSIS,
     sites.ANALYSIS,
     ranges.ANALYSIS,
     importance.ANALYSIS,
     strategies.ANALYSIS,
+    folds.ANALYSIS,
+    bias_variance.ANALYSIS,
     comparison.ANALYSIS,
     bootstrap.ANALYSIS,
-    bias_variance.ANALYSIS,
     tuning.ANALYSIS,
     errors.ANALYSIS,
     calibration.ANALYSIS,
-    folds.ANALYSIS,
 ]
 
 

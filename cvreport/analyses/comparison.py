@@ -1,7 +1,7 @@
 """The models side by side: every metric, and paired differences."""
 
 from cvreport.analyses.analysis import Analysis
-from cvreport.blocks.blocks import Block, Grid, row
+from cvreport.blocks.blocks import Block, Grid, Heading, row
 from cvreport.blocks.estimates import (
     capital,
     cell_of,
@@ -15,7 +15,7 @@ from cvreport.metrics.metric import Metric
 from cvreport.records import Record
 from cvreport.stats.comparisons import Difference
 from cvreport.stats.scores import Scores
-from cvreport.words import code
+from cvreport.words import code, names
 
 
 class Comparison(Record):
@@ -50,8 +50,32 @@ def _blocks(scores: Scores, measured: Comparisons) -> list[Block]:
         notes = footnotes([score[metric] for score in shown for metric in metrics])
         head = ("Model", *(f"{capital(m.label)} {_arrow(m)}" for m in metrics))
         caption = f"Every model{under}, with intervals. Arrows point the better way.{notes}"
+        if scores.selection_optimism and scores.headline in metrics:
+            caption += " The quote also allows for the luck of picking the best of a tie."
         grids.append(Grid(caption, head, rows))
-    return [*grids, _differences(scores, measured)] if measured.comparisons else grids
+    differences = [_differences(scores, measured)] if measured.comparisons else []
+    return [Heading(_title(scores)), *grids, *differences]
+
+
+def _title(scores: Scores) -> str:
+    if not (best := scores.best):
+        return "No model has a score"
+    model, skill = code(best.model), scores.skills[best.model]
+    if not scores.models:
+        return "Only the baseline was run"
+    if not skill.has_interval:
+        return (
+            f"{model} scores best, on too little data to compare"
+            if scores.leads
+            else f"There is too little data to compare {model} with {scores.baseline.does}"
+        )
+    if not skill.is_win:
+        return f"No model is clearly better than {scores.baseline.does}"
+    if tied := scores.tied_with_best:
+        return f"{model} scores best, but cannot be told apart from {names(tied, 'or', 3)}"
+    return f"{model} is clearly " + (
+        "the best model" if scores.leads else f"better than {scores.baseline.does}"
+    )
 
 
 def _arrow(metric: Metric) -> str:

@@ -137,7 +137,14 @@ ANALYSIS: Analysis[Decisions] = Analysis(
     section="The decision",
     blocks=decision_text.blocks,
     summary=decision_text.summary,
-    checks=[Check("missed-aim", "The decision does not clearly miss its aim", _check)],
+    checks=[
+        Check(
+            "missed-aim",
+            "The decision does not clearly miss its aim",
+            _check,
+            cannot_see="Whether the aim, the cost and the benefit are right",
+        )
+    ],
     options=DecisionOptions,
     extra_splits=extra_splits,
     check_request=_check_request,

@@ -8,11 +8,21 @@ import numpy as np
 from cvreport.analyses.decision_outcome import INNER_FOLDS, asked_of, outcome_of
 from cvreport.analyses.decision_records import DecisionResult, Decisions
 from cvreport.analyses.decision_rule import Decision
-from cvreport.blocks.blocks import Block, Callout, Figure, Grid, Paragraph, Tone, row
+from cvreport.blocks.blocks import (
+    Block,
+    Callout,
+    Figure,
+    Grid,
+    Heading,
+    Paragraph,
+    Tone,
+    folded,
+    row,
+)
 from cvreport.blocks.charts.chart import GREY, INK
 from cvreport.blocks.charts.curves import DIAGONAL, CurveChart, Series
 from cvreport.blocks.digits import Digits
-from cvreport.blocks.estimates import capital, colour_of, lead_cell, range_cell
+from cvreport.blocks.estimates import capital, class_name, colour_of, lead_cell, range_cell
 from cvreport.stats.estimates import Range
 from cvreport.stats.scores import Scores
 from cvreport.words import code, percent
@@ -62,13 +72,11 @@ def summary(scores: Scores, measured: Decisions) -> list[Block]:
     if not (flagged := found.flagged.estimate):
         text = f"For {asked.words}, no threshold of {code(found.model)} is good enough."
         return [Callout("Act on no row.", text, "caution")]
-    hits, positive = flagged * found.precision.estimate, code(found.positive)
+    hits, positive = flagged * found.precision.estimate, class_name(scores, found.positive)
     text = (
-        f"Of every {_PER:,} rows, that is {_rows(flagged)}, and about {_rows(hits)} of "
-        f"those are {positive}: "
-        f"{_likely(found.precision)}, or {found.lift.estimate:.1f} times as many as by "
-        f"chance. It finds {_likely(found.recall)} of all "
-        f"{positive} rows."
+        f"Of every {_PER:,} rows that is {_rows(flagged)}, and about {_rows(hits)} of them are "
+        f"{positive}: {found.lift.estimate:.1f} times as many as by chance. That finds "
+        f"{_likely(found.recall)} of all such rows."
     )
     lines, is_sound = [], found.lift.low > 1
     if weight := scores.table.weight:
@@ -112,11 +120,21 @@ def _other_winner(found: DecisionResult, clear_only: bool = False) -> str:
 def blocks(scores: Scores, measured: Decisions) -> list[Block]:
     if not (found := measured.decision) or not (asked := asked_of(scores)):
         return []
+    figures = _figures(scores, asked, found) if found.prevalence else []
+    rivals = [_rivals(scores, found)] if len(found.models) > 1 else []
+    title = "The rule acts on no row"
+    if flagged := found.flagged.estimate:
+        title = (
+            f"Acting on {_shares(found.flagged)(flagged)} of the rows finds "
+            f"{_shares(found.recall)(found.recall.estimate)} of those that are "
+            f"{class_name(scores, found.positive)}"
+        )
     return [
+        Heading(title),
         Paragraph(_how(scores, asked, found)),
         _against_all_and_none(scores, asked, found),
-        *([_rivals(scores, found)] if len(found.models) > 1 else []),
-        *(_figures(scores, asked, found) if found.prevalence else []),
+        *figures[:1],
+        *folded("Other thresholds" + (" and models" if rivals else ""), [*figures[1:], *rivals]),
     ]
 
 
@@ -160,7 +178,8 @@ def _against_all_and_none(scores: Scores, asked: Decision, found: DecisionResult
     ]
     caption = (
         f"Acting by the rule, on all rows and on none, with intervals. Precision is the share of "
-        f"flagged rows that are {code(found.positive)}, recall the share of those that are "
+        f"flagged rows that are {class_name(scores, found.positive)}, recall the share of those "
+        "that are "
         "flagged, and specificity the share of the others that are left alone."
     )
     if asked.benefit:
@@ -228,9 +247,10 @@ def _figures(scores: Scores, asked: Decision, found: DecisionResult) -> list[Fig
     chart = CurveChart(
         with_rule(curves.recall[1:], curves.precision[1:], at), "recall", "precision", guide
     )
-    at_half = percent(float(np.interp(0.5, curves.recall[1:], curves.precision[1:])))
     finding = (
-        f"Finding half of the {code(found.positive)} rows, it is right in {at_half} of its flags."
+        f"The rule is right in {_shares(found.precision)(at[1])} of its flags."
+        if flagged
+        else "The rule flags no row."
     )
     caption = f"Precision against recall. {finding}"
     figures.append(Figure("precision", chart, f"{caption} The dashed line is chance.", caption))

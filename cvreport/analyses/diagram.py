@@ -5,21 +5,27 @@ import numpy as np
 from cvreport.analyses.map_diagram import map_diagram
 from cvreport.arrays import Ints
 from cvreport.blocks.blocks import Figure
-from cvreport.blocks.charts.folds import AGAIN, GAP, TEST, TRAIN, UNUSED, FoldChart
+from cvreport.blocks.charts.folds import AGAIN, GAP, TEST, TRAIN, UNUSED, FoldChart, FoldScores
 from cvreport.data.table import Table, is_date, renumbered
 from cvreport.splits.resampling import Resampling
 from cvreport.words import count, percent
 
-_MOST_LINES = 15
+_MOST_LINES, _MOST_MAPS = 15, 6
 _COLUMNS = 240
 _MOST_ROWS = 6000
 
 
-def diagram(resampling: Resampling, table: Table, name: str) -> Figure:
+def drawn_splits(resampling: Resampling) -> list[int]:
+    most = _MOST_MAPS if resampling.kind.endswith("areas") else _MOST_LINES
+    return sorted({round(at) for at in np.linspace(0, len(resampling.splits) - 1, most)})
+
+
+def diagram(
+    resampling: Resampling, table: Table, name: str, scores: FoldScores | None = None
+) -> Figure:
+    splits, shown = resampling.splits, np.array(drawn_splits(resampling))
     if resampling.kind.endswith("areas"):
-        return map_diagram(resampling, table, name)
-    splits = resampling.splits
-    shown = np.unique(np.linspace(0, len(splits) - 1, _MOST_LINES).round().astype(int))
+        return map_diagram(resampling, table, name, shown, scores.texts if scores else ())
     spaced = np.linspace(0, len(table) - 1, min(len(table), _MOST_ROWS)).round().astype(int)
     rows = np.union1d(spaced, [splits.test[index][0] for index in shown])
     roles = np.array([_roles(resampling, index, table)[rows] for index in shown])
@@ -37,7 +43,7 @@ def diagram(resampling: Resampling, table: Table, name: str) -> Figure:
     ends = ("", f"{len(table):,} rows")
     if table.time and axis == "rows in time order":
         ends = (time_label(table, 0), time_label(table, len(table) - 1))
-    chart = FoldChart(image, tuple((shown + 1).tolist()), tuple(strips), axis, ends)
+    chart = FoldChart(image, tuple((shown + 1).tolist()), tuple(strips), axis, ends, scores)
     train, test = (
         percent(sizes.mean() / len(table))
         for sizes in (splits.distinct_train_sizes, splits.test.sizes)

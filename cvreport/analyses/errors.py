@@ -1,12 +1,14 @@
 """Where the best model goes wrong: its confusions, ROC curve or residuals."""
 
+import math
+
 import numpy as np
 
 from cvreport.analyses.analysis import Analysis
-from cvreport.blocks.blocks import Block, Cell, Figure, Grid, Heading, row
+from cvreport.blocks.blocks import Block, Cell, Figure, Grid, Heading, folded, row
 from cvreport.blocks.charts.curves import DIAGONAL, MOST_CURVES, CurveChart, Series
 from cvreport.blocks.digits import Digits
-from cvreport.blocks.estimates import colour_of
+from cvreport.blocks.estimates import class_name, colour_of
 from cvreport.metrics.catalog import METRICS
 from cvreport.metrics.ranking import class_scores
 from cvreport.records import Real, Record
@@ -25,6 +27,12 @@ class RocCurve(Record):
     model: str
     false_positive_rate: list[Real]
     true_positive_rate: list[Real]
+    precision: list[Real] = []
+    """At the same points."""
+    found_at_a_tenth: Real = math.nan
+    """The true positive rate where the false one is 10%."""
+    precision_at_half: Real = math.nan
+    """Where half of the positive rows are found."""
 
 
 class Residuals(Record):
@@ -40,6 +48,8 @@ class Residuals(Record):
 class Errors(Record):
     confusion: list[list[Real]] = []
     """Of the best model: true classes by predicted ones."""
+    threshold: Real = math.nan
+    """The probability from which it says the positive class."""
     roc_curves: list[RocCurve] = []
     residuals: Residuals | None = None
 
@@ -55,7 +65,12 @@ def _measure(scores: Scores) -> Errors:
     ranking = [s for s in scores.ranked if not METRICS["roc_auc"].obstacle(s.labelled.predicted)]
     has_curves = is_enough and labelled.positive is not None and np.ptp(labelled.truth)
     curves = list(map(_roc_curve, ranking[:MOST_CURVES])) if has_curves else []
-    return Errors(confusion=counts.astype(float).tolist(), roc_curves=curves)
+    threshold = math.nan
+    if (positive := labelled.positive) is not None and labelled.predicted.proba is not None:
+        cut, proba = best.info.threshold or 0.5, labelled.predicted.proba[:, positive]
+        is_off = ((labelled.predicted.value == positive) != (proba > cut)) & (proba != cut)
+        threshold = math.nan if is_off.any() else cut  # a model may label by a rule of its own
+    return Errors(confusion=counts.astype(float).tolist(), threshold=threshold, roc_curves=curves)
 
 
 def _roc_curve(score: ModelScores) -> RocCurve:
@@ -71,10 +86,15 @@ def _roc_curve(score: ModelScores) -> RocCurve:
     )
     places = np.searchsorted(false + true, np.linspace(0, 2, _ROC_POINTS))
     kept = np.unique(places.clip(0, len(false) - 1))
+    share = np.average(labelled.truth == labelled.positive, weights=labelled.weights)
+    precision = true * share / np.maximum(true * share + false * (1 - share), 1e-300)
     return RocCurve(
         model=score.model,
         false_positive_rate=false[kept].tolist(),
         true_positive_rate=true[kept].tolist(),
+        precision=precision[kept].tolist(),
+        found_at_a_tenth=np.interp(0.1, false, true),
+        precision_at_half=precision[np.argmax(true >= 0.5)],
     )
 
 
@@ -90,27 +110,36 @@ def _residuals(best: ModelScores) -> Residuals:
 
 
 def _blocks(scores: Scores, measured: Errors) -> list[Block]:
-    blocks: list[Block] = []
-    if scores.best and measured.confusion:
-        blocks.append(_confusion_grid(scores, scores.best, measured.confusion))
-    if measured.roc_curves:
-        blocks.append(_roc_figure(scores, measured.roc_curves))
     if scores.best and measured.residuals:
-        blocks.append(_residual_figure(scores, scores.best.model, measured.residuals))
-    return [Heading("Held-out predictions"), *blocks] if blocks else []
+        return _residual_blocks(scores, scores.best.model, measured.residuals)
+    if not scores.best or not measured.confusion:
+        return []
+    classes, model = scores.table.classes, code(scores.best.model)
+    found = np.diag(measured.confusion) / np.maximum(np.sum(measured.confusion, 1), 1e-300)
+    hardest = min(np.flatnonzero(np.sum(measured.confusion, 1)), key=lambda label: found[label])
+    title = (
+        f"{model} does worst on {class_name(scores, classes[hardest])}, and finds "
+        f"{percent(found[hardest])} of it"
+    )
+    curves = measured.roc_curves
+    return [
+        Heading(title if found[hardest] < 1 else f"{model} made no mistake"),
+        _confusion_grid(scores, scores.best, measured),
+        *([_precision_figure(scores, curves)] if curves else []),
+        *folded("The ROC curve", [_roc_figure(scores, curves)] if curves else []),
+    ]
 
 
-def _confusion_grid(scores: Scores, best: ModelScores, confusion: list[list[float]]) -> Grid:
-    classes, counts = scores.table.classes, np.array(confusion)
+def _confusion_grid(scores: Scores, best: ModelScores, measured: Errors) -> Grid:
+    classes, counts = scores.table.classes, np.array(measured.confusion)
     tested = np.flatnonzero(counts.sum(1)).tolist()
     shares = counts / np.maximum(counts.sum(1, keepdims=True), 1e-300)
     hardest = sorted(tested, key=lambda label: shares[label, label])
-    finding = f"{code(best.model)} made no mistake."
-    if (found := shares[hardest[0], hardest[0]]) < 1:
-        worst = code(classes[hardest[0]])
-        finding = f"{code(best.model)} does worst on {worst}, and finds {percent(found)} of it."
-    if scores.options.get("decision"):
-        finding += " These are its own labels, not the decision's rule."
+    finding = f"These are the held-out labels of {code(best.model)}"
+    if not math.isnan(measured.threshold):
+        positive = code(scores.table.positive_class)
+        finding += f", which says {positive} from a probability of {measured.threshold:g} up"
+    finding += ", and not the decision's rule." if scores.options.get("decision") else "."
     if len(classes) <= _MOST_MATRIX_CLASSES:
         is_count = (
             scores.table.weights is None and len(best.labelled) == best.clusters.distinct_rows
@@ -149,7 +178,7 @@ def _roc_figure(scores: Scores, curves: list[RocCurve]) -> Figure:
         )
         for each in curves
     )
-    found = percent(float(np.interp(0.1, series[0].x, series[0].y)))
+    found = percent(curves[0].found_at_a_tenth)
     finding = (
         f"At 10% false alarms, {code(curves[0].model)} finds {found} of the "
         f"{code(scores.table.positive_class)} rows."
@@ -161,20 +190,43 @@ def _roc_figure(scores: Scores, curves: list[RocCurve]) -> Figure:
     return Figure("roc", chart, caption, f"ROC curves. {finding}")
 
 
-def _residual_figure(scores: Scores, model: str, found: Residuals) -> Figure:
+def _precision_figure(scores: Scores, curves: list[RocCurve]) -> Figure:
+    series = []
+    for each in curves:
+        start = int(np.argmax(np.array(each.true_positive_rate) > 0))
+        points = each.true_positive_rate[start:], each.precision[start:]
+        series.append(Series(each.model, *points, colour_of(scores, each.model)))
+    finding = (
+        f"Finding half of the {code(scores.table.positive_class)} rows, {code(curves[0].model)} is "
+        f"right in {percent(curves[0].precision_at_half)} of its flags."
+    )
+    chance = ((0, 1), (curves[0].precision[-1], curves[0].precision[-1]))
+    chart = CurveChart(
+        tuple(series),
+        "share of positive rows found (recall)",
+        "share of flags right (precision)",
+        chance,
+    )
+    caption = f"Precision against recall. {finding}"
+    return Figure("precision-recall", chart, f"{caption} The dashed line is guessing.", caption)
+
+
+def _residual_blocks(scores: Scores, model: str, found: Residuals) -> list[Block]:
     low, middle, high = found.percentiles
     digits = Digits.for_half_width(float(np.ptp(found.overall)) / 10, unit=scores.table.unit)
     finding = (
-        f"In 8 of 10 rows, the truth minus the prediction of {code(model)} is from "
-        f"{digits.span(*found.overall)}."
+        f"In 8 of 10 rows, the truth minus the prediction is from {digits.span(*found.overall)}"
     )
     series = Series(model, found.predicted, middle, colour_of(scores, model), "o", (low, high))
     guide = ((min(found.predicted), max(found.predicted)), (0, 0))
     chart = CurveChart(
         (series,), f"predicted {scores.table.target}", "truth minus prediction", guide
     )
-    caption = f"Residuals. {finding} The line is the median, and the band holds 8 of 10 rows."
-    return Figure("residuals", chart, caption, f"Residuals by predicted value. {finding}")
+    caption = (
+        f"Residuals of {code(model)}. The line is the median, and the band holds 8 of 10 rows."
+    )
+    alt = f"Residuals by predicted value. {finding}."
+    return [Heading(finding), Figure("residuals", chart, caption, alt)]
 
 
-ANALYSIS = Analysis(record=Errors, measure=_measure, section="Models", blocks=_blocks)
+ANALYSIS = Analysis(record=Errors, measure=_measure, section="Predictions", blocks=_blocks)

@@ -1,102 +1,88 @@
-"""Each strategy in detail: how it splits, its diagram, and its per-fold table."""
+"""Each strategy in detail: the size and the scores of its splits, and its score by period."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
-from cvreport import limits
-from cvreport.analyses.analysis import Analysis, Nothing
-from cvreport.analyses.diagram import diagram, time_label
+from cvreport.analyses import fold_text
+from cvreport.analyses.analysis import Analysis
+from cvreport.analyses.diagram import drawn_splits, time_label
+from cvreport.analyses.fold_records import Periods, ShownSplits, SplitRow, StrategySplits
 from cvreport.arrays import Floats
-from cvreport.blocks.blocks import Block, Cell, Figure, Grid, Heading, Paragraph, row
-from cvreport.blocks.charts.curves import CurveChart, Series
-from cvreport.blocks.estimates import (
-    axis_of,
-    capital,
-    colour_of,
-    digits_of,
-    focus,
-    in_runs,
-    model_order,
-)
+from cvreport.blocks.estimates import focus, model_order
 from cvreport.checks.leaky_splits import LEAK_CHECKS
 from cvreport.data.table import Table
 from cvreport.splits.resampling import Resampling
 from cvreport.stats.scores import Scores
-from cvreport.words import code, count
 
-_MOST_ROWS = 15
 _MOST_SHARES = 4
 _FEWEST_FOR_SHARES = 3  # test rows; with fewer, a share would show single rows
-_ENDS = 3
 _SUMMARIES: dict[str, Callable[[Floats], float]] = {"min": np.min, "mean": np.mean, "max": np.max}
 
 
-def _blocks(scores: Scores, _: Nothing) -> list[Block]:
-    blocks: list[Block] = []
+def _measure(scores: Scores) -> ShownSplits:
     if not scores.saw_training and scores.quoted.kind != "predefined":
-        return blocks  # the splits served only the baseline
-    for number, resampling in enumerate(scores.resamplings, 1):
-        blocks += [
-            Heading(resampling.name),
-            Paragraph(_introduction(scores, resampling)),
-            diagram(resampling, scores.table, f"folds-{number}"),
-            *_by_period(scores, resampling, f"periods-{number}"),
-            *_tables(scores, resampling),
-        ]
-    return blocks
+        return ShownSplits()  # the splits served only the baseline
+    return ShownSplits(splits=[_of_strategy(scores, each) for each in scores.resamplings])
 
 
-def _introduction(scores: Scores, resampling: Resampling) -> str:
-    splits, models = resampling.splits, [m for m in scores.all_models if not m.outside]
-    exact = [int(scores.of(r.name, resampling).held_out.exact.sum()) for r in models]
-    fits = sum((len(splits) - n) * r.fits_each_split for n, r in zip(exact, models, strict=True))
-    costs = [count(n, noun) for n, noun in ((fits, "fit"), (sum(exact), "exact solution")) if n]
-    kind = "exhaustive" if resampling.kind == "exhaustive" else "not exhaustive"
-    sentences = [
-        resampling.sentence,
-        splits.remark,
-        f"It is {kind}: {count(len(splits), 'split')}, which took {' and '.join(costs)} for "
-        f"{count(len(models), 'model')}, the baseline{'s' if scores.other_baselines else ''} "
-        "included.",
-    ]
-    return " ".join(filter(None, sentences))
+def _of_strategy(scores: Scores, resampling: Resampling) -> StrategySplits:
+    splits, table = resampling.splits, scores.table
+    listed = {each.name for each in (*scores.models, *[scores.baseline] * bool(table.forecast))}
+    models = [m for m in model_order(scores) if m in listed] or model_order(scores)
+    estimates = {model: scores.of(model, resampling)[scores.headline] for model in models}
+    sizes, shares = (splits.test.sizes, splits.train_sizes), _class_shares(table, resampling)
+
+    def row_of(pick: Callable[[Floats], float], start: str | None = None) -> SplitRow:
+        return SplitRow(
+            test_rows=pick(1.0 * sizes[0]),
+            train_rows=pick(1.0 * sizes[1]),
+            class_shares={name: pick(each) for name, each in shares.items()},
+            test={model: pick(each.folds) for model, each in estimates.items()},
+            train={model: pick(each.train_folds) for model, each in estimates.items()},
+            tested_from=start,
+        )
+
+    def of_split(at: int) -> SplitRow:
+        start = time_label(table, splits.test[at].min()) if resampling.forward else None
+        return row_of(lambda values: values[at], start)
+
+    def of_all(summary: Callable[[Floats], float]) -> SplitRow:
+        return row_of(lambda v: summary(v[~np.isnan(v)]) if np.isfinite(v).any() else np.nan)
+
+    shown = {*fold_text.listed_splits(estimates[models[0]].folds), *drawn_splits(resampling)}
+    fitted = [each for each in scores.all_models if not each.outside]
+    exact = [int(scores.of(each.name, resampling).held_out.exact.sum()) for each in fitted]
+    return StrategySplits(
+        strategy=resampling.name,
+        fits=sum((len(splits) - n) * m.fits_each_split for n, m in zip(exact, fitted, strict=True)),
+        exact_solutions=sum(exact),
+        shown={at + 1: of_split(at) for at in sorted(shown)},
+        summary={name: of_all(each) for name, each in _SUMMARIES.items() if len(splits) > 1},
+        periods=_periods(scores, resampling),
+    )
 
 
-def _by_period(scores: Scores, resampling: Resampling, name: str) -> list[Block]:
-    """Over the periods that the intervals use."""
-    metric, table, own = scores.headline, scores.table, focus(scores, resampling)
+def _periods(scores: Scores, resampling: Resampling) -> Periods | None:
+    metric, own = scores.headline, focus(scores, resampling)
     period, periods = own.clusters.of_prediction, own.clusters.count
     is_alike = periods == focus(scores, scores.quoted).clusters.count
     if not (resampling.forward and is_alike and periods > 1 and own[metric].exists):
-        return []
+        return None
     starts = resampling.splits.test.rows[np.unique(period, return_index=True)[1]]
     models = dict.fromkeys([*(each.model for each in scores.ranked[:3]), scores.baseline.name])
-    shown_scores = [s for model in models if (s := scores.shown(model, resampling))[metric].exists]
-    values = [metric.each(score.labelled, period, periods) for score in shown_scores]
-    if np.isnan(values[0]).all():
-        return []
-    series = tuple(
-        Series(score.model, range(periods), value.tolist(), colour_of(scores, score.model), "o")
-        for score, value in zip(shown_scores, values, strict=True)
-    )
-    ticks = tuple(
-        (at, time_label(table, starts[at])) for at in dict.fromkeys([0, periods // 2, periods - 1])
-    )
-    digits, worst = digits_of(scores), int(np.nanargmin(metric.sign * values[0]))
-    finding = (
-        f"{code(shown_scores[0].model)} ranges from "
-        f"{digits.span(np.nanmin(values[0]), np.nanmax(values[0]))} "
-        f"over {periods} periods, and is worst in the one from "
-        f"{time_label(table, starts[worst])}."
-    )
-    chart = CurveChart(series, "start of the period", axis_of(metric), x_ticks=ticks)
-    return [Figure(name, chart, finding, f"{capital(metric.label)} by period. {finding}")]
+    shown = [s for model in models if (s := scores.shown(model, resampling))[metric].exists]
+    values = {each.model: metric.each(each.labelled, period, periods).tolist() for each in shown}
+    if np.isnan(values[shown[0].model]).all():
+        return None
+    return Periods(starts=[time_label(scores.table, row) for row in starts], scores=values)
 
 
 def _class_shares(table: Table, resampling: Resampling) -> dict[str, Floats]:
     """In each split's test rows: the positive class, or a few classes, or the rarest of many."""
     tests, labels = resampling.splits.test, list(range(len(table.classes)))
+    if tests.sizes.mean() < _FEWEST_FOR_SHARES:
+        return {}
     if table.positive is not None or len(labels) > _MOST_SHARES:
         labels = [int(table.class_counts.argmin()) if table.positive is None else table.positive]
     return {
@@ -105,102 +91,10 @@ def _class_shares(table: Table, resampling: Resampling) -> dict[str, Floats]:
     }
 
 
-def _tables(scores: Scores, resampling: Resampling) -> list[Block]:
-    splits, metric = resampling.splits, scores.headline
-    digits = digits_of(scores).finer
-    listed = {model.name for model in scores.models} | (
-        {scores.baseline.name} if scores.table.forecast else set()
-    )
-    models = [m for m in model_order(scores) if m in listed] or model_order(scores)
-    estimates = {model: scores.of(model, resampling)[metric] for model in models}
-    leading = estimates[models[0]].folds
-    shown = _shown_splits(leading)
-    labels = [f"{index + 1:,}" for index in shown] + list(_SUMMARIES if len(splits) > 1 else ())
-
-    def column(values: Floats, text: Callable[[float], str]) -> list[str]:
-        known = values[~np.isnan(values)]
-        summaries = [summary(known) if len(known) else np.nan for summary in _SUMMARIES.values()]
-        return [text(value) for value in [*values[shown], *summaries][: len(labels)]]
-
-    def cells(test: Floats, train: Floats, text: Callable[[float], str]) -> list[Cell]:
-        pairs = zip(column(test, text), column(train, text), strict=True)
-        return [Cell(a, "" if b == "n/a" else f"train {b}") for a, b in pairs]
-
-    sizes = (splits.test.sizes.astype(float), splits.train_sizes.astype(float))
-    columns = [("Test rows", cells(*sizes, "{:,.0f}".format))]
-    if (
-        shares := _class_shares(scores.table, resampling)
-    ) and splits.test.sizes.mean() >= _FEWEST_FOR_SHARES:
-        style = "{:.1%}" if len(shares) == 1 else "{:.0%}"
-        texts = zip(*(column(each, style.format) for each in shares.values()), strict=True)
-        columns.append((f"Share {' / '.join(shares)}", [Cell(" / ".join(each)) for each in texts]))
-    for model, estimate in estimates.items():
-        shown_scores = cells(estimate.folds, estimate.train_folds, digits)
-        errors = scores.of(model, resampling).held_out.errors
-        columns.append(
-            (
-                model,
-                [
-                    Cell("failed") if at < len(shown) and shown[at] in errors else cell
-                    for at, cell in enumerate(shown_scores)
-                ],
-            )
-        )
-    caption = f"{capital(metric.label)} of each split of {code(resampling.name)}"
-    grids: list[Block] = []
-    is_roomy = (
-        all(len(word) <= 18 for head, _ in columns for word in head.split(" / "))
-        and len(digits(np.fmax.reduce(leading))) <= 6
-    )
-    for start, some in enumerate(in_runs(columns, 5 if is_roomy else 3)):
-        heads, run = zip(*some, strict=True)
-        rows = tuple(
-            row(Cell(label, strong=label in _SUMMARIES), *line)
-            for label, *line in zip(labels, *run, strict=True)
-        )
-        ending = ", continued." if start else f".{_table_notes(scores, resampling, shown)}"
-        grids.append(Grid(caption + ending, ("Split", *heads), rows))
-    return grids
-
-
-def _shown_splits(shown_scores: Floats) -> list[int]:
-    if len(shown_scores) <= _MOST_ROWS:
-        return list(range(len(shown_scores)))
-    extremes = (
-        []
-        if np.isnan(shown_scores).all()
-        else [np.nanargmin(shown_scores), np.nanargmax(shown_scores)]
-    )
-    return sorted(
-        {*range(_ENDS), *map(int, extremes), *range(len(shown_scores) - _ENDS, len(shown_scores))}
-    )
-
-
-def _table_notes(scores: Scores, resampling: Resampling, shown: Sequence[int]) -> str:
-    score, total = focus(scores, resampling), len(resampling.splits)
-    estimate, notes = score[scores.headline], ""
-    scored = np.count_nonzero(~np.isnan(estimate.folds))
-    if len(shown) < total:
-        extremes = f", and the best and worst for {code(score.model)}" if scored else ""
-        notes += (
-            f" Shown are the first and last{extremes}; the other {total - len(shown):,} are in "
-            f"`folds.csv`{' with `--all-folds`' if total > limits.LISTED_SPLITS else ''}."
-        )
-    if estimate.exists and scored < total:
-        notes += (
-            f" {scored:,} of {total:,} splits have a score; in the rest "
-            f"{scores.headline.undefined_when}."
-        )
-    if estimate.exists and not estimate.averaged and total > 1:
-        mean = digits_of(scores).finer(float(np.nanmean(estimate.folds))) if scored else ""
-        if mean != digits_of(scores).finer(estimate.value):
-            notes += (
-                f" The estimate, {digits_of(scores).finer(estimate.value)}, pools all held-out "
-                "predictions instead of averaging splits."
-            )
-    return notes
-
-
 ANALYSIS = Analysis(
-    record=Nothing, measure=Nothing.of, section="The splits", blocks=_blocks, checks=LEAK_CHECKS
+    record=ShownSplits,
+    measure=_measure,
+    section="The splits",
+    blocks=fold_text.blocks,
+    checks=LEAK_CHECKS,
 )

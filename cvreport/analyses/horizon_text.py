@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from cvreport.analyses.horizon_records import Backtested, Course, Forecasts, Horizon
-from cvreport.blocks.blocks import Block, Cell, Figure, Grid, Heading, Paragraph, row
+from cvreport.blocks.blocks import Block, Cell, Figure, Grid, Heading, Paragraph, folded, row
 from cvreport.blocks.charts.chart import GREY, INK
 from cvreport.blocks.charts.curves import MOST_CURVES, CurveChart, Series
 from cvreport.blocks.digits import Digits
@@ -90,13 +90,24 @@ def blocks(scores: Scores, measured: Forecasts) -> list[Block]:
     if not (found := measured.forecast) or not scores.best or not found.course:
         return []
     return [
+        Heading(_title(scores, found)),
         Paragraph(_introduction(scores, found)),
         _course_figure(scores, found, found.course),
-        Heading("Step by step"),
         *_step_figure(scores, found),
         Paragraph(_about_ranges(scores, found)),
-        *_step_grid(scores, found),
+        *folded("Step by step", _step_grid(scores, found)),
     ]
+
+
+def _title(scores: Scores, found: Backtested) -> str:
+    assert scores.best
+    digits, model = digits_of(scores), scores.best.model
+    title = (
+        f"{code(model)} has {scores.headline.label} {digits(scores.best[scores.headline].value)}"
+    )
+    if model == found.baseline:
+        return title
+    return f"{title}, against {digits(scores.guess.value)} for {scores.baseline.does}"
 
 
 def _introduction(scores: Scores, found: Backtested) -> str:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from cvreport.analyses.analysis import Analysis
-from cvreport.blocks.blocks import Block, Figure, Grid, Paragraph, row
+from cvreport.blocks.blocks import Block, Figure, Grid, Heading, folded, row
 from cvreport.blocks.charts.intervals import IntervalChart, Line
 from cvreport.blocks.digits import Digits
 from cvreport.blocks.estimates import colour_of, digits_of, range_cell
@@ -26,7 +26,7 @@ from cvreport.words import code, count, listing, names
 
 _KEY = "importance"
 _PREDICTED_ROWS = 5000  # for each set of columns, over all splits and repeats
-_MOST_REPEATS, _MOST_SETS, _MOST_SHOWN = 30, 60, 12
+_MOST_REPEATS, _MOST_SETS, _MOST_SHOWN = 30, 60, 10
 
 
 class ImportanceOptions(Options):
@@ -131,19 +131,24 @@ def _blocks(scores: Scores, measured: Importances) -> list[Block]:
         if each.model == model and not math.isnan(each.estimate)
     ]
     if not own:
-        return [Paragraph(f"{code(model)} has no {metric.label} on shuffled columns.")]
+        return [Heading(f"{code(model)} has no {metric.label} on shuffled columns")]
     clear = [each for each in own if each.low > 0]
-    finding = f"No column clearly matters to {code(model)} by itself."
+    title, finding = f"No column clearly matters to {code(model)} by itself", ""
     if top := clear or [each for each in own if math.isnan(each.low) and each.estimate > 0]:
         together = " together" if top[0].columns[1:] else ""
+        title = f"{code(model)} leans most on {names(top[0].columns, most=3)}"
         finding = (
-            f"{code(model)} leans most on {names(top[0].columns, most=4)}{together}: shuffled, "
-            f"{'they make' if together else 'it makes'} {metric.label} worse by "
-            f"{digits(top[0].estimate)}."
+            f"Shuffled{together}, {'they make' if together else 'it makes'} {metric.label} worse "
+            f"by {digits(top[0].estimate)}."
         )
-    tally = f"Clearly above 0: {len(clear):,} of {count(len(own), 'column')} or sets of them."
+    tally = (
+        f"Of {count(len(own), 'column')} or sets of related ones, {len(clear):,} clearly "
+        f"matter{'s' * (len(clear) == 1)}."
+    )
     tally = "Too few rows or groups were tested for intervals." if math.isnan(own[0].low) else tally
-    text = f"{finding} {tally} That is what the model uses, and not what causes the outcome."
+    text = (
+        f"{finding} {tally} That is what the model uses, and not what causes the outcome.".strip()
+    )
     shown = own[:_MOST_SHOWN]
     lines = tuple(
         Line(
@@ -161,12 +166,16 @@ def _blocks(scores: Scores, measured: Importances) -> list[Block]:
     caption = "Each column shuffled in the held-out rows, with intervals. A hollow point may be 0."
     if len(shown) < len(own):
         caption += f" These are the first {len(shown)}."
-    alt = f"{finding[:-1]}; " + ", ".join(f"{line.label} {line.text}" for line in lines)
-    return [Paragraph(text), Figure("importance", chart, caption, alt), *_sets(shown, digits)]
+    alt = f"{title}. " + "; ".join(f"{line.label}: {line.text}" for line in lines)
+    return [
+        Heading(title),
+        Figure("importance", chart, f"{text} {caption}", alt),
+        *folded("Columns that were shuffled together", _sets(shown, digits)),
+    ]
 
 
 def _label(each: Importance) -> str:
-    return each.columns[0] + (f" +{len(each.columns) - 1}" if each.columns[1:] else "")
+    return each.columns[0] + (f" (+{len(each.columns) - 1})" if each.columns[1:] else "")
 
 
 def _sets(shown: list[Importance], digits: Digits) -> list[Block]:
@@ -174,7 +183,13 @@ def _sets(shown: list[Importance], digits: Digits) -> list[Block]:
         row(listing(each.columns), range_cell(each, digits)) for each in shown if each.columns[1:]
     )
     return (
-        [Grid("Columns that were shuffled together.", ("Columns", "Worse by"), rows)]
+        [
+            Grid(
+                "They are closely related, so one could stand in for another.",
+                ("Columns", "Worse by"),
+                rows,
+            )
+        ]
         if rows
         else []
     )

@@ -104,8 +104,13 @@ def _in_a_forecast(scores: Scores, model: str) -> Answer:
 ANALYSIS = Analysis(
     record=LastValues,
     measure=_measure,
-    section="Models",
-    blocks=lambda scores, measured: [],
     summary=_summary,
-    checks=[Check("no-better-than-last", "The best model beats the last known value", _check)],
+    checks=[
+        Check(
+            "no-better-than-last",
+            "The best model beats the last known value",
+            _check,
+            cannot_see="Other simple rules, such as a moving average",
+        )
+    ],
 )

@@ -11,7 +11,7 @@ from cvreport.splits.places import Map
 from cvreport.splits.resampling import Resampling
 from cvreport.words import count, percent
 
-_MOST_MAPS, _FEWEST_ROWS = 6, 5  # in a cell that is drawn
+_FEWEST_ROWS = 5  # in a cell that is drawn
 _SIDES, _LEAST_DRAWN = (20, 16, 12, 9, 6, 4, 2), 0.85
 _FINEST = 200  # metres
 
@@ -33,10 +33,12 @@ def _grid(points: Floats, finest: float) -> tuple[Ints, tuple[int, int], float]:
     return np.where(is_drawn, cells, EMPTY), shape, side
 
 
-def map_diagram(resampling: Resampling, table: Table, name: str) -> Figure:
+def map_diagram(
+    resampling: Resampling, table: Table, name: str, shown: Ints, scores: tuple[str, ...] = ()
+) -> Figure:
     splits, places = resampling.splits, Map.of(table)
     cells, shape, side = _grid(places.flat, _FINEST if places.is_globe else 1e-300)
-    shown, maps = np.unique(np.linspace(0, len(splits) - 1, _MOST_MAPS).round().astype(int)), []
+    maps = []
     for index in shown:
         sides = {TRAIN: splits.train(index), TEST: splits.test[index]}
         if resampling.nesting.buffer:
@@ -51,7 +53,7 @@ def map_diagram(resampling: Resampling, table: Table, name: str) -> Figure:
         maps.append(
             np.where(rows.any(0), np.array(list(sides))[rows.argmax(0)], EMPTY).reshape(shape)
         )
-    chart = MapChart(np.array(maps), tuple((shown + 1).tolist()))
+    chart = MapChart(np.array(maps), tuple((shown + 1).tolist()), scores)
     train, test = (
         percent(sizes.mean() / len(table)) for sizes in (splits.train_sizes, splits.test.sizes)
     )

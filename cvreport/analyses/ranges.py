@@ -7,7 +7,7 @@ import numpy as np
 from cvreport.analyses.analysis import Analysis
 from cvreport.analyses.segments import SECTION
 from cvreport.arrays import Floats, Ints
-from cvreport.blocks.blocks import Block, Cell, Grid, Heading, Paragraph, row
+from cvreport.blocks.blocks import Block, Cell, Grid, Heading, Paragraph, folded, row
 from cvreport.blocks.digits import Digits
 from cvreport.data.bands import bands_of
 from cvreport.metrics.metric import LabelledPrediction
@@ -42,6 +42,9 @@ class PredictionRange(Record):
     rule: RangeRule
     """From all held-out predictions, for the final model."""
     bands: list[ErrorBand]
+    examples: list[Real] = []
+    """A low and a high prediction."""
+    example_ranges: list[list[Real]] = []
 
 
 class Ranges(Record):
@@ -108,14 +111,22 @@ def _measure(scores: Scores) -> Ranges:
                     coverage=coverage,
                 )
             )
+    examples = np.quantile(predicted, [0.1, 0.9]).round(_digits(scores, bands).places)
     found = PredictionRange(
         model=best.model,
         level=LEVEL,
         coverage=mean(is_held, np.ones(len(rows))),
         rule=rule,
         bands=bands,
+        examples=examples.tolist(),
+        example_ranges=np.transpose(rule.around(examples)).tolist(),
     )
     return Ranges(prediction_range=found)
+
+
+def _digits(scores: Scores, bands: list[ErrorBand]) -> Digits:
+    least = min((each.mae for each in bands), default=0)
+    return Digits.for_half_width(least / 10, unit=scores.table.unit)
 
 
 def _share(value: float) -> str:
@@ -125,16 +136,14 @@ def _share(value: float) -> str:
 def _blocks(scores: Scores, measured: Ranges) -> list[Block]:
     if not (found := measured.prediction_range) or not scores.best or not found.bands:
         return []
-    digits = Digits.for_half_width(
-        min(each.mae for each in found.bands) / 10, unit=scores.table.unit
-    )
-    ends = np.quantile(scores.best.labelled.predicted.value, [0.1, 0.9]).round(digits.places)
-    low, high = found.rule.around(ends)
+    digits = _digits(scores, found.bands)
+    when = [
+        f"predicts {digits(each)}, expect {digits.span(*ends)}"
+        for each, ends in zip(found.examples, found.example_ranges, strict=True)
+    ]
     text = (
-        f"When {code(found.model)} predicts {digits(ends[0])}, expect "
-        f"{digits.span(low[0], high[0])}; "
-        f"when it predicts {digits(ends[1])}, expect {digits.span(low[1], high[1])}. Such a range "
-        f"is meant to hold {percent(found.level)} of the time"
+        f"When it {when[0]}; when it {when[1]}. Such a range is meant to hold "
+        f"{percent(found.level)} of the time"
     )
     others = "earlier" if scores.quoted.forward else "other"
     text += (
@@ -149,7 +158,15 @@ def _blocks(scores: Scores, measured: Ranges) -> list[Block]:
         "too high "
         "for the lowest and too low for the highest, so its range holds less often there.",
     }
-    blocks: list[Block] = [Heading("A single prediction"), Paragraph(text)]
+    by_prediction = [each for each in found.bands if each.of == "prediction"]
+    worst = max(by_prediction or found.bands, key=lambda each: each.mae)
+    title = (
+        f"{code(found.model)} errs most where it predicts {worst.value}: by {digits(worst.mae)} on "
+        "average"
+    )
+    if len(by_prediction) < 2:
+        title = f"{code(found.model)} errs by {digits(worst.mae)} on average"
+    blocks: list[Block] = []
     for of, caption in captions.items():
         rows = tuple(
             row(
@@ -170,7 +187,7 @@ def _blocks(scores: Scores, measured: Ranges) -> list[Block]:
             "Range held",
         )
         blocks += [Grid(caption, head, rows)] if rows else []
-    return blocks
+    return [Heading(title), Paragraph(text), *folded("Errors by band", blocks)]
 
 
 ANALYSIS = Analysis(record=Ranges, measure=_measure, section=SECTION, blocks=_blocks)

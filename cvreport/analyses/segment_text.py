@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from cvreport.analyses.segment_records import Segment, Segments
-from cvreport.blocks.blocks import Block, Cell, Grid, Heading, Paragraph, row
+from cvreport.blocks.blocks import Block, Cell, Grid, Heading, Panel, Paragraph, folded, row
 from cvreport.blocks.digits import Digits
 from cvreport.blocks.estimates import capital, digits_of, in_runs, range_cell
 from cvreport.metrics.metric import Metric
@@ -52,26 +52,30 @@ def summary(scores: Scores, measured: Segments) -> list[Block]:
 
 
 def blocks(scores: Scores, measured: Segments) -> list[Block]:
-    made: list[Block] = []
-    for column in dict.fromkeys(each.column for each in measured.segments):
-        segments = [each for each in measured.segments if each.column == column]
-        made += [Heading(f"By {column}"), Paragraph(_reading(scores, segments))]
-        if left := measured.unsegmented_rows.get(column):
-            made.append(
-                Paragraph(f"Not shown or judged: {count(left, 'row')} in levels too small.")
-            )
-        if len(segments) > _MOST_SHOWN:
-            worst = sorted(
-                segments,
-                key=lambda s: (
-                    not s.weak,
-                    np.nan_to_num(scores.headline.sign * s.estimate, nan=np.inf),
-                ),
-            )
-            made.append(Paragraph(f"These are the {_MOST_SHOWN} worst of {len(segments)}."))
-            segments = worst[:_MOST_SHOWN]
-        made += _grids(scores, segments)
-    return made
+    if not measured.segments:
+        return []
+    title = "No listed segment is clearly weaker than the rest"
+    if weak := next((each for each in measured.segments if each.weak), None):
+        title = f"{code(weak.model)} is weak where {code(weak.column)} is {code(weak.value)}"
+    elif {each.column for each in measured.segments} == {scores.table.target}:
+        title = f"The score for each part of {code(scores.table.target)}"
+    columns = dict.fromkeys(each.column for each in measured.segments)
+    return [Heading(title), *(_by_column(scores, measured, column) for column in columns)]
+
+
+def _by_column(scores: Scores, measured: Segments, column: str) -> Panel:
+    segments = [each for each in measured.segments if each.column == column]
+    sentences = [_reading(scores, segments)]
+    if left := measured.unsegmented_rows.get(column):
+        sentences.append(f"Not shown or judged: {count(left, 'row')} in levels too small.")
+    if len(segments) > _MOST_SHOWN:
+        sentences.append(f"These are the {_MOST_SHOWN} worst of {len(segments)}.")
+        segments.sort(
+            key=lambda s: (not s.weak, np.nan_to_num(scores.headline.sign * s.estimate, nan=np.inf))
+        )
+    first, *others = _grids(scores, segments[:_MOST_SHOWN])
+    about = [Paragraph(text)] if (text := " ".join(filter(None, sentences))) else []
+    return Panel(f"By {code(column)}", (*about, first, *folded("Other metrics", others)))
 
 
 def _reading(scores: Scores, segments: list[Segment]) -> str:
@@ -88,11 +92,7 @@ def _reading(scores: Scores, segments: list[Segment]) -> str:
             "These rows are picked by their outcome, which no model knows, so none counts as weak."
         )
     weak = [code(each.value) for each in segments if each.weak]
-    text = (
-        f"It does clearly worse in {listing(weak)}."
-        if weak
-        else "None is so far behind the others that it counts as weak."
-    )
+    text = f"It does clearly worse in {listing(weak)}." if weak else ""
     whole, values = (
         scores.best[metric].value,
         [e.estimate for e in segments if not math.isnan(e.estimate)],

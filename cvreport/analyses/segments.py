@@ -219,7 +219,14 @@ ANALYSIS: Analysis[Segments] = Analysis(
     section=SECTION,
     blocks=segment_text.blocks,
     summary=segment_text.summary,
-    checks=[Check("weak-segment", "No segment that was tried is clearly weaker", _check)],
+    checks=[
+        Check(
+            "weak-segment",
+            "No segment that was tried is clearly weaker",
+            _check,
+            cannot_see="Small segments, and those that take two columns to describe",
+        )
+    ],
     options=SegmentOptions,
     check_request=_check_request,
 )

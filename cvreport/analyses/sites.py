@@ -6,7 +6,7 @@ import numpy as np
 
 from cvreport.analyses.analysis import Analysis
 from cvreport.analyses.segments import SECTION, named_columns
-from cvreport.blocks.blocks import Block, Figure, Heading, Paragraph
+from cvreport.blocks.blocks import Block, Figure, Heading
 from cvreport.blocks.charts.intervals import IntervalChart, Line
 from cvreport.blocks.estimates import axis_of, capital, colour_of, digits_of
 from cvreport.data.bands import FEWEST_ROWS
@@ -88,12 +88,12 @@ def _blocks(scores: Scores, measured: Sites) -> list[Block]:
     metric, digits, model = scores.headline, digits_of(scores), own[0].model
     overall, values = scores.of(model, resampling)[metric].value, [each.estimate for each in scored]
     apart = sum(each.high < overall or each.low > overall for each in scored)
-    finding = (
+    title = (
         f"{code(model)} scores from {digits.span(min(values), max(values))} over "
-        f"{count(len(scored), 'group')} of {code(scores.table.group)}, each new to it. The "
-        "interval of "
-        f"{apart or 'none'} of them leaves out the overall {digits(overall)}."
+        f"{count(len(scored), 'group')} of {code(scores.table.group)}"
     )
+    differ = {0: "None differs", 1: "One differs"}.get(apart, f"{apart} differ")
+    finding = f"Each was new to it. {differ} clearly from the overall {digits(overall)}."
     if lacking := len(own) - len(scored):
         finding += f" In {lacking} more, {metric.undefined_when}."
     lines = tuple(
@@ -114,9 +114,10 @@ def _blocks(scores: Scores, measured: Sites) -> list[Block]:
     ends = (f"{line.label} {line.text}, {digits.span(line.low, line.high)}" for line in lines)
     alt = f"{capital(metric.label)}: {'; '.join(ends)}"
     return [
-        Heading("Group by group"),
-        Paragraph(finding),
-        Figure("sites", IntervalChart(lines, axis_of(metric), overall), caption, alt),
+        Heading(title),
+        Figure(
+            "sites", IntervalChart(lines, axis_of(metric), overall), f"{finding} {caption}", alt
+        ),
     ]
 
 

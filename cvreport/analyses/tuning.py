@@ -4,7 +4,8 @@ import re
 from collections import Counter
 
 from cvreport.analyses.analysis import Analysis, Nothing
-from cvreport.blocks.blocks import Block, Grid, Heading, Paragraph, row
+from cvreport.analyses.fold_text import listed_splits
+from cvreport.blocks.blocks import Block, Details, Grid, Heading, Paragraph, row
 from cvreport.blocks.estimates import digits_of
 from cvreport.checks.finding import Answer, Check, Finding
 from cvreport.stats.estimates import ModelScores
@@ -34,20 +35,26 @@ def _tuning(scores: Scores, score: ModelScores) -> list[Block]:
     )
     text = (
         f"Each split searched {count(len(model.settings), 'setting')} inside its own training "
-        f"rows. {times:,} of {count(len(settings), 'split')} chose {code(commonest)}. The winners' "
+        "rows. The winners' "
         f"inner {metric.label} averaged {digits(inner)}, against {digits(estimate.value)} on "
         f"held-out rows, {reading}."
     )
+    shown = listed_splits(scores.ranked[0][scores.headline].folds)
     rows = tuple(
         row(str(at + 1), chosen, digits(held_out.inner_scores[at]), digits(estimate.folds[at]))
-        for at, chosen in enumerate(settings[:15])
+        for at, chosen in enumerate(settings)
+        if at in shown
     )
     caption = (
-        f"What {'each split' if len(rows) == len(settings) else f'the first {len(rows)} splits'} "
+        f"What {'each split' if len(rows) == len(settings) else f'{len(rows)} splits'} "
         f"of {code(score.resampling.name)} chose."
     )
     grid = Grid(caption, ("Split", "Setting", "Inner", "Held out"), rows, numeric=False)
-    return [Heading(f"Tuning of {model.name}"), Paragraph(text), grid]
+    title = (
+        f"For {code(model.name)}, {times:,} of {count(len(settings), 'split')} chose "
+        f"{code(commonest)}"
+    )
+    return [Heading(title), Paragraph(text), Details("What each split chose", (grid,))]
 
 
 def _edges(scores: Scores) -> Answer:
@@ -91,5 +98,12 @@ ANALYSIS = Analysis(
     measure=Nothing.of,
     section="Models",
     blocks=_blocks,
-    checks=[Check("grid-edge", "No tuned number mostly lies at the edge of its grid", _edges)],
+    checks=[
+        Check(
+            "grid-edge",
+            "No tuned number mostly lies at the edge of its grid",
+            _edges,
+            cannot_see="A better value between two that were tried",
+        )
+    ],
 )

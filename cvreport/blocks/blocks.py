@@ -1,8 +1,9 @@
 """The one report model that HTML, Markdown, mail and the terminal all show.
 
-In prose, a user's words stand between backticks. Headings and table cells are literal text.
+In prose and headings, a user's words stand between backticks. Table cells are literal text.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar, Literal, TypeAlias
 
@@ -44,6 +45,7 @@ class Cell:
     text: str
     under: str = ""  # a smaller second line
     strong: bool = False
+    link: bool = False  # to the section with this text as its topic
 
 
 @dataclass(frozen=True)
@@ -71,13 +73,55 @@ class Listing:
     kind: ClassVar[str] = "listing"
 
 
-Block: TypeAlias = Heading | Paragraph | Callout | Bullets | Grid | Figure | Listing
+@dataclass(frozen=True)
+class KeyFigure:
+    label: str
+    value: str
+    note: str
+    sentence: str  # the same, where there is no room for a tile
+
+
+@dataclass(frozen=True)
+class KeyFigures:
+    figures: tuple[KeyFigure, ...]
+    kind: ClassVar[str] = "key figures"
+
+
+@dataclass(frozen=True)
+class Details:
+    """Folded away on a screen, and open in print."""
+
+    title: str
+    blocks: tuple["Block", ...]
+    kind: ClassVar[str] = "details"
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Blocks that stay together, beside other panels where there is room."""
+
+    title: str
+    blocks: tuple["Block", ...]
+    kind: ClassVar[str] = "panel"
+
+
+Block: TypeAlias = (
+    Heading | Paragraph | Callout | Bullets | Grid | Figure | Listing | KeyFigures | Details | Panel
+)
 
 
 @dataclass(frozen=True)
 class Section:
-    title: str
+    topic: str  # our own words, and the same in every report
+    title: str  # what was found
     blocks: tuple[Block, ...]
+
+    @staticmethod
+    def of(topic: str, blocks: Iterable[Block]) -> "Section":
+        """Its first block is the heading."""
+        heading, *rest = blocks
+        assert isinstance(heading, Heading)
+        return Section(topic, heading.text, tuple(rest))
 
 
 @dataclass(frozen=True)
@@ -91,7 +135,18 @@ class Report:
     @property
     def figures(self) -> list[Figure]:
         blocks = [*self.summary, *(block for each in self.sections for block in each.blocks)]
-        return [block for block in blocks if isinstance(block, Figure)]
+        return [block for block in unfolded(blocks) if isinstance(block, Figure)]
+
+
+def unfolded(blocks: Iterable[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield from unfolded(block.blocks) if isinstance(block, Details | Panel) else [block]
+
+
+def folded(title: str, blocks: Iterable[Block]) -> list[Block]:
+    """Nothing, where there is nothing to fold."""
+    inside = tuple(blocks)
+    return [Details(title, inside)] if inside else []
 
 
 def row(*cells: Cell | str) -> tuple[Cell, ...]:

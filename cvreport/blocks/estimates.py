@@ -12,6 +12,7 @@ from cvreport.splits.resampling import Resampling
 from cvreport.stats.comparisons import Difference
 from cvreport.stats.estimates import Estimate, ModelScores, Range
 from cvreport.stats.scores import Scores
+from cvreport.words import code
 
 _Item = TypeVar("_Item")
 
@@ -39,6 +40,17 @@ def focus(scores: Scores, resampling: Resampling) -> ModelScores:
     """The model that a strategy's commentary is about."""
     fitted = (name for name in model_order(scores) if not scores.of(name).info.outside)
     return scores.shown(next(fitted), resampling)
+
+
+def quoted_first(scores: Scores) -> list[Resampling]:
+    quoted = scores.quoted
+    return sorted(scores.resamplings, key=lambda each: each is not quoted)
+
+
+def class_name(scores: Scores, label: str | None) -> str:
+    """A bare `yes` or `1` means nothing without its column."""
+    is_bare = label and (label.lower() in ("yes", "no", "true", "false") or len(label) == 1)
+    return code(f"{scores.table.target} = {label}" if is_bare else label)
 
 
 def direction(metric: Metric) -> str:

@@ -85,8 +85,19 @@ TABLE_CHECKS = (
     HIDDEN_TIME,
     NEAR_COPIES,
     UNUSED_TEXT,
-    Check("id-column", "No ID column is a feature", _id_columns),
-    Check("rare-class", f"Every class has at least {RARE} rows", _rare_classes, early=True),
+    Check(
+        "id-column",
+        "No ID column is a feature",
+        _id_columns,
+        cannot_see="An ID whose values repeat",
+    ),
+    Check(
+        "rare-class",
+        f"Every class has at least {RARE} rows",
+        _rare_classes,
+        cannot_see="Whether that is enough to learn it",
+        early=True,
+    ),
 )
 AUDIT_CODES = [check.code for check in (*TABLE_CHECKS, DUPLICATE_ROWS, *SPLIT_CHECKS)]
 

@@ -127,4 +127,9 @@ def _run(found: Duplicates) -> Answer:
     return [Finding("warning", seen, remedy)]
 
 
-DUPLICATE_ROWS = Check("duplicate-rows", "No identical rows flatter the score", _run)
+DUPLICATE_ROWS = Check(
+    "duplicate-rows",
+    "No identical rows flatter the score",
+    _run,
+    cannot_see="Copies that differ in any feature",
+)

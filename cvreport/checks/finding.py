@@ -79,6 +79,7 @@ Answer: TypeAlias = list[Finding] | CouldNotCheck | None
 class Checked:
     code: str
     claim: str  # true when there are no findings
+    cannot_see: str
     findings: tuple[Finding, ...] = ()
     not_run: str = ""
     early: bool = False
@@ -93,6 +94,7 @@ class Check(Generic[_Subject]):
     code: str
     claim: str
     run: Callable[[_Subject], Answer]
+    cannot_see: str  # what may be wrong although it passes
     early: bool = False  # told before the fits start, since it may make them fail
 
 
@@ -103,10 +105,12 @@ def run_checks(
     for check in checks:
         answer = check.run(subject)
         if isinstance(answer, CouldNotCheck):
-            done.append(Checked(check.code, check.claim, not_run=answer.reason))
+            done.append(Checked(check.code, check.claim, check.cannot_see, not_run=answer.reason))
         elif answer is not None:
             found = (_weighed(replace(each, code=check.code), accept) for each in answer)
-            done.append(Checked(check.code, check.claim, tuple(found), early=check.early))
+            done.append(
+                Checked(check.code, check.claim, check.cannot_see, tuple(found), early=check.early)
+            )
     return done
 
 

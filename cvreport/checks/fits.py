@@ -176,16 +176,47 @@ def _fitted_elsewhere(scores: Scores) -> Answer:
 
 
 FITTED_ELSEWHERE = Check(
-    "fitted-elsewhere", "No model was trained on its test rows", _fitted_elsewhere
+    "fitted-elsewhere",
+    "No model was trained on its test rows",
+    _fitted_elsewhere,
+    cannot_see="Fitted parts that own code loads",
 )
-UNSCORED_MODEL = Check("unscored-model", "Every model has a score to compare", _unscored_models)
+UNSCORED_MODEL = Check(
+    "unscored-model",
+    "Every model has a score to compare",
+    _unscored_models,
+    cannot_see="Models that are not listed",
+)
 FIT_CHECKS = (
-    Check("failed-fit", "Every fit finished", _failed_fits),
-    UNSCORED_MODEL,
-    Check("not-converged", "No fit warned that it stopped early", _not_converged),
-    Check("fit-warning", "No fit raised another warning", _other_warnings),
     Check(
-        "preprocessed-twice", "No encoder or imputer gets preprocessed columns", _preprocessed_twice
+        "failed-fit",
+        "Every fit finished",
+        _failed_fits,
+        cannot_see="Wrong predictions that raise no error",
     ),
-    Check("unweighted-fit", "Every model was fitted with the weights", _unweighted_fits),
+    UNSCORED_MODEL,
+    Check(
+        "not-converged",
+        "No fit warned that it stopped early",
+        _not_converged,
+        cannot_see="A library that stops early in silence",
+    ),
+    Check(
+        "fit-warning",
+        "No fit raised another warning",
+        _other_warnings,
+        cannot_see="Messages that a library only prints",
+    ),
+    Check(
+        "preprocessed-twice",
+        "No encoder or imputer gets preprocessed columns",
+        _preprocessed_twice,
+        cannot_see="Steps with names of their own",
+    ),
+    Check(
+        "unweighted-fit",
+        "Every model was fitted with the weights",
+        _unweighted_fits,
+        cannot_see="Whether the weights are right",
+    ),
 )

@@ -42,4 +42,9 @@ def _run(probe: Probe) -> Answer:
     return [found, *(answer if isinstance(answer, list) else [])]
 
 
-FORECAST_LEAK = Check("target-leak", "No column that was tried gives a later target away", _run)
+FORECAST_LEAK = Check(
+    "target-leak",
+    "No column that was tried gives a later target away",
+    _run,
+    cannot_see="A column listed as known that is not known in advance",
+)

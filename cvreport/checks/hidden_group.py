@@ -112,5 +112,8 @@ def _try(probe: Probe, candidate: Candidate) -> Finding | None:
 
 
 HIDDEN_GROUP = Check(
-    "hidden-group", "No column, pair or part of an ID that was tried acts like a group", _run
+    "hidden-group",
+    "No column, pair or part of an ID that was tried acts like a group",
+    _run,
+    cannot_see="A group that no column names",
 )

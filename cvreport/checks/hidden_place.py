@@ -89,4 +89,9 @@ def _likeness(probe: Probe, pair: tuple[str, ...], rows: Ints) -> float:
     return float(likeness) if likeness > 4 / np.sqrt(len(rows)) else 0
 
 
-HIDDEN_PLACE = Check("hidden-place", "No two columns act like coordinates", _run)
+HIDDEN_PLACE = Check(
+    "hidden-place",
+    "No two columns act like coordinates",
+    _run,
+    cannot_see="Unnamed coordinates that span a continent",
+)

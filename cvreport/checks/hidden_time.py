@@ -148,4 +148,9 @@ def _try(probe: Probe, name: str | None) -> Finding | None:
     return suspected(suspicion, remedy, (name,), {"time": name}, trials, is_sure)
 
 
-HIDDEN_TIME = Check("hidden-time", "No date or file order that was tried acts like a series", _run)
+HIDDEN_TIME = Check(
+    "hidden-time",
+    "No date or file order that was tried acts like a series",
+    _run,
+    cannot_see="Time in a shuffled file without a date, or spread over two columns",
+)

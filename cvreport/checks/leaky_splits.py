@@ -3,7 +3,7 @@
 import math
 
 from cvreport.blocks.digits import Digits
-from cvreport.checks.finding import Answer, Check, Finding
+from cvreport.checks.finding import Answer, Check, Finding, accept_line
 from cvreport.splits.structures import Leak
 from cvreport.stats.scores import Scores
 from cvreport.words import code
@@ -11,8 +11,9 @@ from cvreport.words import code
 
 def _leak(scores: Scores, leak: Leak, column: str | None, what: str) -> list[Finding]:
     quoted, found = scores.quoted, []
+    columns = (column,) if column else ()
     for resampling in (resampling for resampling in scores.resamplings if leak in resampling.leaks):
-        seen = f"{code(resampling.name)} {what}."
+        seen, flatters = f"{code(resampling.name)} {what}.", False
         gains = {
             s.model: gain
             for s in scores.ranked_fitted
@@ -23,14 +24,19 @@ def _leak(scores: Scores, leak: Leak, column: str | None, what: str) -> list[Fin
             theirs, leak_free = (
                 scores.of(model, each)[scores.headline] for each in (resampling, quoted)
             )
-            digits = Digits.suiting(leak_free).finer
+            flatters = gains[model] > 0 and not leak_free.low <= theirs.value <= leak_free.high
+            digits = Digits.suiting(leak_free)
             seen += (
                 f" It gives {code(model)} {scores.headline.label} {digits(theirs.value)}"
                 f", against {digits(leak_free.value)} under {code(quoted.name)}"
                 f"{'.' if gains[model] > 0 else ', so here it flatters no model.'}"
             )
-        remedy = "Nothing needs doing: the quoted score does not come from it."
-        found.append(Finding("warning", seen, remedy, (column,) if column else (), "avoided"))
+        if flatters:
+            remedy = "Do not pass that score on, and correct it with anyone who has been told it."
+            found.append(Finding("warning", seen, remedy, columns, "avoided"))
+        else:
+            remedy = "The quoted score does not come from it."
+            found.append(Finding("info", seen, remedy, columns, "avoided"))
     return found
 
 
@@ -48,7 +54,31 @@ def _time_leak(scores: Scores) -> Answer:
     )
 
 
+def _place_leak(scores: Scores) -> Answer:
+    if not scores.ranked_fitted or not any("place" in each.leaks for each in scores.resamplings):
+        return None
+    seen = "The quoted score is for a new area, since `coordinates` are declared."
+    remedy = f"To quote it for places between these, add {accept_line('hidden-place')}."
+    return [Finding("info", seen, remedy, scores.table.coordinates)]
+
+
 LEAK_CHECKS = (
-    Check("group-leak", "No strategy leaks across groups", _group_leak),
-    Check("time-leak", "Every strategy trains on the past", _time_leak),
+    Check(
+        "place-leak",
+        "Every strategy tests on a new area",
+        _place_leak,
+        cannot_see="Likeness that reaches further than the buffer",
+    ),
+    Check(
+        "group-leak",
+        "No strategy leaks across groups",
+        _group_leak,
+        cannot_see="Groups that are not declared",
+    ),
+    Check(
+        "time-leak",
+        "Every strategy trains on the past",
+        _time_leak,
+        cannot_see="A feature that holds later values",
+    ),
 )

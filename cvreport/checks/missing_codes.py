@@ -49,4 +49,9 @@ def _run(probe: Probe) -> Answer:
     ]
 
 
-MISSING_CODE = Check("missing-code", "No number looks like a code for missing", _run)
+MISSING_CODE = Check(
+    "missing-code",
+    "No number looks like a code for missing",
+    _run,
+    cannot_see="A code that lies among the real values, such as 0",
+)

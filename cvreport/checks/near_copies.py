@@ -94,4 +94,9 @@ def _finding(probe: Probe, groups: Ints, trials: tuple[Trial, Trial]) -> Finding
     return suspected(suspicion, remedy, (), fix, trials, trials[1].exceeds(trials[0], _SURE))
 
 
-NEAR_COPIES = Check("near-copies", "No clusters of nearly equal rows flatter a probe model", _run)
+NEAR_COPIES = Check(
+    "near-copies",
+    "No clusters of nearly equal rows flatter a probe model",
+    _run,
+    cannot_see="Repeated measures that differ much, and texts that are nearly the same",
+)

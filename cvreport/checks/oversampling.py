@@ -55,4 +55,9 @@ def _share_between(matrix: Floats) -> float:
     return float(((steps @ steps.transpose(0, 2, 1)).min((1, 2)) < _STRAIGHT).mean())
 
 
-OVERSAMPLED = Check("oversampled", "No class has many rows on lines between its others", _run)
+OVERSAMPLED = Check(
+    "oversampled",
+    "No class has many rows on lines between its others",
+    _run,
+    cannot_see="Rows made up in other ways, or a class that was thinned out",
+)

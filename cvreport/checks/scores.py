@@ -61,8 +61,8 @@ def more_origins(scores: Scores) -> str:
     tested, steps = scores.table.steps[scores.quoted.splits.test.rows], scores.table.steps[-1] + 1
     assert scores.table.forecast
     if np.ptp(tested) + scores.table.forecast.horizon < 0.6 * steps:
-        return "test it from more origins, by making more `splits`"
-    return "test it over a longer history, or a shorter `horizon`"
+        return "test it from more origins, by making more splits"
+    return "test it over a longer history, or a shorter horizon"
 
 
 def way_to_skill(scores: Scores, audit: Audit) -> str:
@@ -174,9 +174,27 @@ def score_checks(audit: Audit) -> tuple[Check[Scores], ...]:
 
     return (
         Check(
-            "no-skill", "The best model beats the baseline", once_trusted(partial(_no_skill, audit))
+            "no-skill",
+            "The best model beats the baseline",
+            once_trusted(partial(_no_skill, audit)),
+            cannot_see="Whether it beats what is in use today",
         ),
-        Check("too-good", "The score is not suspiciously perfect", once_trusted(_too_good)),
-        Check("drift", "The score is not getting worse over time", _drift),
-        Check("heavy-tails", "No few rows dominate the error", _heavy_tails),
+        Check(
+            "too-good",
+            "The score is not suspiciously perfect",
+            once_trusted(_too_good),
+            cannot_see="A leak that helps only a little",
+        ),
+        Check(
+            "drift",
+            "The score is not getting worse over time",
+            _drift,
+            cannot_see="A slow decline, or a change after the last date",
+        ),
+        Check(
+            "heavy-tails",
+            "No few rows dominate the error",
+            _heavy_tails,
+            cannot_see="Errors so rare that the table has none",
+        ),
     )

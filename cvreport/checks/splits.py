@@ -57,6 +57,17 @@ def _unseen_classes(design: Evaluation) -> Answer:
 
 
 SPLIT_CHECKS = (
-    Check("sorted-rows", "No folds are cut from sorted rows", _sorted_rows),
-    Check("unseen-class", "No split lacks a common class in training", _unseen_classes, early=True),
+    Check(
+        "sorted-rows",
+        "No folds are cut from sorted rows",
+        _sorted_rows,
+        cannot_see="An order that does not show in the target",
+    ),
+    Check(
+        "unseen-class",
+        "No split lacks a common class in training",
+        _unseen_classes,
+        cannot_see="Classes that the table lacks altogether",
+        early=True,
+    ),
 )

@@ -185,5 +185,8 @@ def _finding(level: Level, seen: str, columns: list[str]) -> Finding:
 
 
 TARGET_LEAK = Check(
-    "target-leak", "No feature looks like a copy, a total or a rolling mean of the target", _run
+    "target-leak",
+    "No feature looks like a copy, a total or a rolling mean of the target",
+    _run,
+    cannot_see="A noisy copy, a rolling median, or a value that is known only later",
 )

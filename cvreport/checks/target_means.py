@@ -95,4 +95,9 @@ def _own_part(column: Floats, y: Floats, is_share: bool) -> float:
     return float(np.average(1 / smallest[is_mixed], weights=sizes[is_mixed]))
 
 
-TARGET_MEAN = Check("target-mean", "No feature is the target's mean in small categories", _run)
+TARGET_MEAN = Check(
+    "target-mean",
+    "No feature is the target's mean in small categories",
+    _run,
+    cannot_see="Means that were smoothed, or taken over large categories",
+)

@@ -84,4 +84,9 @@ def _score(trial: Trial) -> str:
     return f"ROC AUC {0.5 + ranks[is_second].mean() - ranks[~is_second].mean():.2f}"
 
 
-UNUSED_TEXT = Check("unused-text", "No text that was left out would clearly help", _run)
+UNUSED_TEXT = Check(
+    "unused-text",
+    "No text that was left out would clearly help",
+    _run,
+    cannot_see="Meaning that single words do not carry",
+)

@@ -1,6 +1,7 @@
 """Every model on every split: as one flat list of jobs, each done once, wherever is quickest."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -31,6 +32,7 @@ _SAMPLED_TRAIN_SCORES = 50
 class FitCount(NamedTuple):
     total: int
     cached: int
+    seconds: dict[str, float]  # by model
 
 
 def fit_all(
@@ -86,10 +88,12 @@ def fit_all(
         if learner.name in fitted
     }
     cacheable = {key for key, job in jobs.items() if digests[job.learner]}
-    cached = 0
+    cached, seconds = 0, defaultdict[str, float](float)
     with closing(_answers(runner, jobs, cacheable, runtime)) as answers:
         for key, answer, was_cached in answers:
             cached += len(jobs[key].splits) if was_cached else 0
+            if not was_cached and (name := learners[jobs[key].learner].name) in fitted:
+                seconds[name] += answer.seconds
             for indices, job, pieces in needs[key]:
                 pieces.append((indices, _scored(design, learners[job.learner], job, answer)))
     held_out, more = (
@@ -98,7 +102,9 @@ def fit_all(
     )
     _log_failures(held_out)
     total = sum(len(job.splits) for job in jobs.values())
-    return replace(design, held_out=held_out, extra=more, requests=extra), FitCount(total, cached)
+    return replace(design, held_out=held_out, extra=more, requests=extra), FitCount(
+        total, cached, seconds
+    )
 
 
 def _scored_on_training(splits: Splits, seed: int) -> Mask:

@@ -43,7 +43,6 @@ class Learner(ModelInfo):
         tuple[int, ...], ...
     ] = ()  # the settings, grouped where one fit serves them
     preset: str = ""  # its model type, where it has one
-    threshold: float | None = None
     width: int = 0  # columns after encoding
     weight_argument: str | None = None
     takes_sparse: bool = False

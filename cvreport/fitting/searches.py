@@ -52,11 +52,10 @@ def run_searching(
     with closing(run_jobs(runner, every, [*costs, *seconds], runtime, cached, waiting)) as answers:
         for position, answer in answers:
             if (at := position - len(parts)) >= 0:
-                for part in found[at].values() if isinstance(answer, Answer) else ():
-                    assert isinstance(answer, Answer)
-                    answer.held_out.warnings.update(
-                        part.held_out.warnings if isinstance(part, Answer) else {}
-                    )
+                for part in found[at].values():
+                    if isinstance(answer, Answer) and isinstance(part, Answer):
+                        answer.held_out.warnings.update(part.held_out.warnings)
+                        answer = replace(answer, seconds=answer.seconds + part.seconds)
                 yield at, answer
                 continue
             found[at := owners[position]][position] = answer

@@ -74,14 +74,14 @@ METRICS = {
             "accuracy",
             "accuracy",
             sums.Mean(sums.is_correct),
-            gloss="it gets {share} of rows right",
+            gloss="The model gets about {share} of rows right",
         ),
         _share(
             "balanced_accuracy",
             "balanced accuracy",
             sums.Counts(sums.balanced_accuracy),
             effective_n=_balanced,
-            gloss="it finds {share} of each class, on average",
+            gloss="The model finds {share} of each class, on average",
         ),
         _share(
             "precision",
@@ -89,7 +89,7 @@ METRICS = {
             sums.Counts(sums.precision, positive_only=True),
             undefined_when=_NO_POSITIVES,
             effective_n=partial(_positives, predicted=True),
-            gloss="when it says {positive}, it is right {share} of the time",
+            gloss="When the model says {positive}, it is right about {share} of the time",
         ),
         _share(
             "recall",
@@ -97,7 +97,7 @@ METRICS = {
             sums.Counts(sums.recall, positive_only=True),
             undefined_when=_NO_POSITIVES,
             effective_n=partial(_positives, true=True),
-            gloss="it finds {share} of the {positive} rows",
+            gloss="The model finds about {share} of the {positive} rows",
         ),
         _share(
             "specificity",
@@ -105,7 +105,7 @@ METRICS = {
             sums.Specificity(sums.specificity),
             undefined_when=_ONE_CLASS,
             effective_n=_negatives,
-            gloss="it leaves alone {share} of the rows that are not {positive}",
+            gloss="The model leaves alone about {share} of the rows that are not {positive}",
         ),
         _share(
             "f1",
@@ -130,10 +130,7 @@ METRICS = {
             needs="ranking",
             undefined_when=_ONE_CLASS,
             effective_n=_twice_minority,
-            gloss=(
-                "shown a {positive} row and another, it tells which is which {share} of the "
-                "time. This is not its accuracy"
-            ),
+            gloss="The model ranks {positive} rows above the others in about {share} of pairs",
         ),
         _share(
             "average_precision",
@@ -179,15 +176,22 @@ METRICS = {
             "r2",
             undefined_when="the target does not vary over the test rows",
             row_loss=sums.squared_error,
-            gloss="it explains {share} of the variation in {target}",
+            gloss="The model explains about {share} of the variation in {target}",
         ),
         _error("mse", "MSE", sums.squared_error),
-        _error("rmse", "RMSE", sums.squared_error, root=True, unit=""),
+        _error(
+            "rmse",
+            "RMSE",
+            sums.squared_error,
+            root=True,
+            unit="",
+            gloss="The model misses {target} by about {value}, with large misses counting most",
+        ),
         _error(
             "mae",
             "MAE",
             sums.absolute_error,
-            gloss="it misses {target} by {value} on average, where a typical value is {typical}",
+            gloss="The model misses {target} by {value} on average",
             unit="",
         ),
         Metric(
@@ -196,7 +200,7 @@ METRICS = {
             "regression",
             MedianError(),
             "loss",
-            gloss="it misses {target} by under {value} in half of the rows",
+            gloss="The model misses {target} by under {value} in half of the rows",
             unit="",
         ),
         _error(
@@ -214,9 +218,13 @@ METRICS = {
             "loss",
             undefined_when="the target is 0 in some test rows",
             row_loss=sums.relative_error,
-            gloss="it misses {target} by {share} on average",
+            gloss="The model misses {target} by {share} on average",
         ),
-        _scaled("mase", 1, "its error is {share} of the usual change in {target} over one season"),
+        _scaled(
+            "mase",
+            1,
+            "The model's error is {share} of the usual change in {target} over one season",
+        ),
         _scaled("rmsse", 2),
     )
 }

@@ -27,7 +27,7 @@ def cases_of(assessment: Assessment) -> list[Case]:
         text = f"Needs {gate.rule}; {gate.measured}."
         cases.append(Case("gates", gate.name, outcome(gate.passed), text))
     if change := assessment.change:
-        text = " ".join(change.sentences)
+        text = change.message
         cases.append(Case("gates", "against", outcome(not change.dropped), text))
     return cases + [Case("checks", each.code, *_outcome_of(each)) for each in assessment.checked]
 

@@ -16,3 +16,4 @@ class Origin:
     seconds: float
     fits: int
     cached_fits: int
+    fit_seconds: dict[str, float]  # by model, without the fits from the cache

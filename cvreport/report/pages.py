@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from cvreport.blocks.blocks import Report
+from cvreport.blocks.blocks import Report, Section
 from cvreport.words import CODE_SPAN, END_ISOLATE, ISOLATE, displayed, inside, isolated, unquoted
 
 # An underscore inside a word is plain text. A colon or dot may start a link or an emoji.
@@ -73,6 +73,15 @@ def _fenced(text: str) -> str:
     return f"{fence}text\n{text}\n{fence}"
 
 
+def _slug(text: str) -> str:
+    """A heading's anchor, as GitHub makes it."""
+    return re.sub(r"[^\w\- ]", "", text.lower()).replace(" ", "-")
+
+
+def _markdown_anchor(section: Section) -> str:
+    return _slug(f"{section.topic}: {unquoted(displayed(section.title))}")
+
+
 def subject_line(report: Report) -> str:
     """The title is isolated whole, since all of it may be the user's."""
     return isolated(report.title) + displayed(report.subject.removeprefix(report.title))
@@ -95,6 +104,8 @@ def _environment() -> Environment:
         "md": _markdown_text,
         "md_escaped": _markdown_escaped,
         "md_prose": _markdown_prose,
+        "md_anchor": _markdown_anchor,
+        "slug": _slug,
         "fenced": _fenced,
         "unquoted": lambda text: unquoted(displayed(text)),
         "isolated": isolated,

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from cvreport.analyses.catalog import ANALYSES
+from cvreport.metrics.metric import Metric
 from cvreport.report.origin import Origin
 from cvreport.stats.estimates import Estimate, ModelScores, mean_of_known
-from cvreport.verdict.against import data_hash, splits_hash
+from cvreport.verdict.against import column_hashes, data_hash, splits_hash
 from cvreport.verdict.assessment import Assessment
 from cvreport.verdict.results import Results
 
@@ -25,6 +26,10 @@ def results(assessment: Assessment, origin: Origin) -> dict[str, Any]:
             "positive": table.positive_class,
             "notes": table.provenance.notes,
             "hash": data_hash(table),
+            "columns": column_hashes(table),
+            "class_rows": table.class_counts.tolist() if table.classes else [],
+            "median": None if table.classes else np.median(table.y),
+            "groups": None if table.groups is None else int(table.groups.max()) + 1,
         },
         "verdict": _verdict(assessment),
         "findings": [vars(each) | {"message": each.message} for each in assessment.findings],
@@ -33,7 +38,8 @@ def results(assessment: Assessment, origin: Origin) -> dict[str, Any]:
             for each in assessment.checked
         ],
         "gates": assessment.gates,
-        "against": change and {"dropped": change.dropped, "message": " ".join(change.sentences)},
+        "against": change,
+        "models": [_model(scores.of(each.name), scores.headline) for each in scores.models],
         "results": list(map(_result, scores.all)),
         "versions": origin.versions,
         "run": vars(origin)
@@ -66,8 +72,19 @@ def _verdict(assessment: Assessment) -> dict[str, Any]:
         "selection_optimism": scores.selection_optimism,
         "baseline": scores.guess.value,
         "new_rows": {"rows": verdict.new_rows, "low": low, "high": high},
+        "units": scores.best and scores.best.clusters.unmerged,
         "splits_hash": splits_hash(scores),
         "jackknife": estimate.jackknife and estimate.jackknife.replicates.tolist(),
+    }
+
+
+def _model(score: ModelScores, metric: Metric) -> dict[str, Any]:
+    jackknife = score[metric].jackknife
+    return {
+        "name": score.model,
+        "features": score.info.features,
+        "parameters": dict(score.info.recipe),
+        "jackknife": jackknife and jackknife.replicates.tolist(),
     }
 
 

@@ -2,26 +2,33 @@
 
 from collections.abc import Iterable
 
-from cvreport.blocks.blocks import Block, Callout, Figure, Paragraph, Report
-from cvreport.report.sections.findings import TOLD
+from cvreport.blocks.blocks import Block, Bullets, Callout, Figure, KeyFigures, Paragraph, Report
 from cvreport.words import displayed
 
 _MOST_FINDINGS = 10
 
 
 def digest_blocks(report: Report) -> list[Block]:
-    """The first screen, and the findings that it does not already give."""
-    findings = [b for b in report.sections[0].blocks if isinstance(b, Callout) and b.text != TOLD]
+    """The first screen, and the findings."""
+    findings = [each for each in report.sections[0].blocks if isinstance(each, Callout)]
     return [*report.summary, *findings[:_MOST_FINDINGS]]
 
 
+def _lines(block: Block) -> Iterable[str]:
+    match block:
+        case Callout():
+            return [f"{block.lead} {block.text}".strip(), *block.lines]
+        case Paragraph():
+            return [f"{block.lead} {block.text}".strip()]
+        case KeyFigures():
+            return [each.sentence for each in block.figures]
+        case Bullets():
+            return block.items
+        case Figure():
+            return [f"{block.alt}."]
+    return []
+
+
 def as_text(blocks: Iterable[Block]) -> str:
-    paragraphs = []
-    for block in blocks:
-        if isinstance(block, Callout):
-            paragraphs.append([f"{block.lead} {block.text}", *block.lines])
-        elif isinstance(block, Paragraph):
-            paragraphs.append([f"{block.lead} {block.text}".strip()])
-        elif isinstance(block, Figure):
-            paragraphs.append([f"{block.alt}."])
-    return "\n\n".join("\n".join(map(displayed, lines)) for lines in paragraphs) + "\n"
+    paragraphs = ("\n".join(map(displayed, _lines(block))) for block in blocks)
+    return "\n\n".join(filter(None, paragraphs)) + "\n"

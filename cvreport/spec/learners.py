@@ -32,7 +32,7 @@ from cvreport.metrics.catalog import find_metric
 from cvreport.spec import estimators
 from cvreport.spec.models import ModelOptions
 from cvreport.spec.outside import read_predictions
-from cvreport.spec.text import parameters_text, plain, setting_text
+from cvreport.spec.text import parameters_text, plain, recipe_of, setting_text
 from cvreport.words import code, suggestion
 
 _LAGS_AND_CALENDAR = 35  # roughly
@@ -96,7 +96,11 @@ def outside_learner(options: ModelOptions, table: Table) -> Learner:
     problems.raise_any()
     _check_threshold(options, table, made.proba is not None)
     return Learner(
-        name=options.name, outside=True, made_elsewhere=made, threshold=options.threshold
+        name=options.name,
+        recipe=recipe_of(options),
+        outside=True,
+        made_elsewhere=made,
+        threshold=options.threshold,
     )
 
 
@@ -172,7 +176,7 @@ def make_learner(
         guess=guess,
         does=_what_it_does(guess, table),
         fits_each=table.forecast.horizon if is_direct and table.forecast else 1,
-        given_as_object=options.estimator is not None,
+        recipe=recipe_of(options, own),
         frozen=any(type(part).__name__ == "FrozenEstimator" for part in parts),
         chains=tuple(chains),
         sharing_sets=sharing_sets(chains, grid),

@@ -1,13 +1,14 @@
 """A spec's values and an estimator's parameters as text that is safe to send."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import PureWindowsPath
 from typing import Any
 
 import numpy as np
 import yaml
 
+from cvreport.spec.models import ModelOptions
 from cvreport.spec.schema import Spec
 from cvreport.splits.suited import Suited
 from cvreport.words import DIRECTION_CONTROL, escape_direction
@@ -83,6 +84,23 @@ def _spelt(value: Any) -> Any:
         if repr(each) not in (repr(usual.get(name)), "None", "nan")
     }
     return {type(value).__name__: changed} if changed else type(value).__name__
+
+
+def recipe_of(options: ModelOptions, own: Any = None) -> tuple[tuple[str, str], ...]:
+    """All that was set, each value under its path."""
+    given = options.model_dump(exclude_defaults=True, exclude={"name", "features", "cache_tag"})
+    if options.file:
+        given["file"] = PureWindowsPath(options.file).name
+    return tuple(_leaves(plain(given | ({} if own is None else {"": _spelt(own)})), ()))
+
+
+def _leaves(value: Any, path: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    is_nested = isinstance(value, list) and any(isinstance(each, dict) for each in value)
+    if isinstance(value, dict) or is_nested:
+        for key, each in value.items() if isinstance(value, dict) else enumerate(value, 1):
+            yield from _leaves(each, (*path, str(key)))
+    else:
+        yield ".".join(filter(None, path)) or "class", _as_yaml([value], flow=True)[1:-1]
 
 
 def spec_text(spec: Spec) -> str:

@@ -1,5 +1,6 @@
 """All that a run concludes, and its one exit status."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from cvreport.analyses.catalog import ANALYSES
@@ -9,10 +10,10 @@ from cvreport.checks.finding import Check, Checked, Effect, Finding, run_checks,
 from cvreport.checks.fits import FIT_CHECKS, FITTED_ELSEWHERE, UNSCORED_MODEL
 from cvreport.checks.scores import score_checks
 from cvreport.stats.scores import Scores
-from cvreport.verdict.against import Change, compare
+from cvreport.verdict.against import compare
 from cvreport.verdict.gates import Gate, Gates, judge_gates
 from cvreport.verdict.quote import Verdict, decide
-from cvreport.verdict.results import Results
+from cvreport.verdict.results import Against, Results
 
 
 def _checks(audit: Audit, has_fits: bool = True) -> list[Check[Scores]]:
@@ -36,7 +37,7 @@ class Assessment:
     findings: tuple[Finding, ...]  # worst first
     verdict: Verdict
     gates: tuple[Gate, ...]
-    change: Change | None
+    change: Against | None
 
     def with_effect(self, effect: Effect) -> Finding | None:
         return next((finding for finding in self.findings if finding.effect == effect), None)
@@ -57,6 +58,7 @@ def assess(
     gates: Gates,
     new_rows: int | None = None,
     earlier: Results | None = None,
+    versions: Mapping[str, str] = {},
 ) -> Assessment:
     checked = (
         *audit.checked,
@@ -70,5 +72,5 @@ def assess(
         findings=findings,
         verdict=verdict,
         gates=tuple(judge_gates(gates, scores, verdict)),
-        change=compare(earlier, scores, verdict) if earlier else None,
+        change=compare(earlier, scores, verdict, versions) if earlier else None,
     )

@@ -9,6 +9,7 @@ from cvreport.analyses.catalog import ANALYSES
 from cvreport.checks.finding import Level, Retest
 from cvreport.data.options import Task
 from cvreport.records import Real, Record
+from cvreport.stats.comparisons import Difference
 from cvreport.verdict.gates import Gate
 from cvreport.verdict.verification import Verification
 
@@ -29,6 +30,12 @@ class Dataset(Record):
     """All that was done to the data."""
     hash: str
     """Of the values read, not of the file's bytes."""
+    columns: dict[str, str] = {}
+    """A short hash of each."""
+    class_rows: list[int] = []
+    median: Real = math.nan
+    """Of a numeric target."""
+    groups: int | None = None
 
 
 class Interval(Record):
@@ -65,6 +72,8 @@ class Quote(Interval):
     baseline: Real
     """What guessing scores, or in a forecast the better naive one."""
     new_rows: NewRows
+    units: int | None = None
+    """The rows, groups, areas or periods behind the interval."""
     splits_hash: str
     """Equal where two runs can be paired."""
     jackknife: list[Real] | None
@@ -87,10 +96,39 @@ class CheckResult(Record):
     """Why it could not run."""
 
 
+class ModelChange(Record):
+    """A model's score in both runs, under each one's quoted strategy."""
+
+    model: str
+    earlier: Real
+    now: Real
+    gain: Difference | None
+    """Null unless both runs have a score for it."""
+    changes: list[str]
+    """To its features and parameters."""
+
+
 class Against(Record):
     dropped: bool
     """By more than the noise."""
     message: str
+    metric: str | None = None
+    gain: Difference | None = None
+    """Of the best model over the earlier best."""
+    changes: list[str] = []
+    """To the data, the splits and the libraries."""
+    models: list[ModelChange] = []
+
+
+class ModelRecord(Record):
+    """What a later run needs to compare a model with itself."""
+
+    name: str
+    features: list[str]
+    parameters: dict[str, str]
+    """Its type and all that was set, by path."""
+    jackknife: list[Real] | None
+    """Of the verdict's metric."""
 
 
 class MetricResult(Interval):
@@ -131,6 +169,8 @@ class Run(Record):
     seconds: Real
     fits: int = 0
     cached_fits: int = 0
+    fit_seconds: dict[str, Real] = {}
+    """By model, over all cores, without the fits from the cache."""
 
 
 class _Core(Record):
@@ -146,6 +186,7 @@ class _Core(Record):
     gates: list[Gate]
     against: Against | None
     """Null without --against."""
+    models: list[ModelRecord] = []
     results: list[ModelResult]
     """One for each model and strategy."""
     verify: Verification | None = None

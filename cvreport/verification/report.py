@@ -276,24 +276,36 @@ def _shift(scores: Scores, found: Verification) -> list[Block]:
             "to change to look as in training, and the second of the spread of the predictions."
         )
         blocks.append(Grid(caption, ("Column", "Moved by", "The model leans on it"), rows))
-    return blocks or [Paragraph("Faults aside, no column of the model clearly moved.")]
+    return blocks
 
 
 def verification_report(scores: Scores, found: Verification, validation: Report) -> Report:
     """`validation` is the report that made the promise."""
     top, faults = did_it_hold(scores, found), tuple(each.message for each in broken(found))
-    sections: dict[str, list[Block]] = {
-        "Did it hold?": _promises(scores, found),
-        "The file": [Bullets(said)] if (said := (*faults, *found.cautions, *found.notes)) else [],
-        "What moved": [] if scores.table.forecast else _shift(scores, found),
-        "How the promise was made": [validation.summary[-1], *validation.sections[-1].blocks],
+    said, is_moved = (*faults, *found.cautions, *found.notes), found.moved or found.shift
+    moved = [each.column for each in found.moved if each.weight > MINDED]
+    sections: dict[tuple[str, str], list[Block]] = {
+        ("The promise", top.lead.removesuffix(".")): _promises(scores, found),
+        (
+            "The file",
+            f"It has {count(len(faults), 'fault')}" if faults else "No fault was found in it",
+        ): [Bullets(said)] if said else [],
+        (
+            "What moved",
+            f"The inputs moved in {names(moved, most=3)}"
+            if moved
+            else "No column that the model leans on clearly moved",
+        ): _shift(scores, found) if is_moved and not scores.table.forecast else [],
+        ("How the promise was made", validation.sections[-1].title): [
+            *validation.sections[-1].blocks[:-1]
+        ],
     }
     subject = unquoted(f"{top.lead} {'The file is broken.' if faults else top.text}")
     return Report(
         validation.title,
         f"{validation.title}: {subject}".removesuffix("."),
         (*answers(scores, found), *_figure(scores, found)),
-        tuple(Section(title, tuple(blocks)) for title, blocks in sections.items() if blocks),
+        tuple(Section(*titles, tuple(blocks)) for titles, blocks in sections.items() if blocks),
         validation.stamp,
     )
 

@@ -30,6 +30,11 @@ def test_the_page_is_closed_narrow_and_accessible(browser, study):
     page.on("request", lambda request: requests.append(request.url))
     page.goto(address)
     assert [url for url in requests if not url.startswith("data:")] == [address]
+    page.emulate_media(media="print")
+    assert page.locator("details table").last.evaluate("table => table.checkVisibility()")
+    page.emulate_media(media="screen")
+    assert not page.locator("details table").last.evaluate("table => table.checkVisibility()")
+    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     if not AXE.exists():

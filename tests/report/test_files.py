@@ -14,6 +14,7 @@ from bs4 import BeautifulSoup
 from extremes import AWKWARD, awkward_names, many_splits
 from helpers import ROOT, cli, mixed_table, run, saved_results, write_spec
 from markdown_it import MarkdownIt
+from reading import assert_reads_well
 
 from cvreport.report.folder import check_folder
 
@@ -22,6 +23,7 @@ SCHEMA = json.loads((ROOT / "docs/results.schema.json").read_text())
 
 def assert_matches_snapshot(written, stored):
     text = re.sub(r"(?m)^(Versions:|Run on) .*", r"\1 …", written.read_text("utf-8"))
+    text = re.sub(r"The analysis used cvreport .*", "The analysis used …", text)
     if os.environ.get("UPDATE_SNAPSHOTS"):
         stored.write_text(text, "utf-8")
     assert text.splitlines() == stored.read_text("utf-8").splitlines()
@@ -47,11 +49,12 @@ def test_every_example_builds(example):
         pd.testing.assert_frame_equal(*folds, rtol=1e-6, atol=1e-6)
     assert results["verdict"]["low"] < results["verdict"]["estimate"] < results["verdict"]["high"]
     assert_matches_snapshot(folder / "report.md", ROOT / f"tests/report/snapshots/{example}.md")
-    assert "Quote " in done.stdout and len(page.encode()) < 500_000
+    assert "(likely between " in done.stdout and len(page.encode()) < 500_000
     assert (
-        not re.search(r"<script|(src|href)=\"(?!data:)|\bnan\b|Afghanistan", page)
+        not re.search(r"<script|(src|href)=\"(?!data:|#)|\bnan\b|Afghanistan", page)
         and str(ROOT) not in page
     )
+    assert_reads_well(folder)
     check_folder(folder, [f"figures/{each.name}" for each in folder.glob("figures/*")], [])
     markdown = markdown_page(folder)
     assert all((folder / image["src"]).is_file() for image in markdown.find_all("img"))
@@ -73,7 +76,8 @@ def test_users_text_stays_text_everywhere():
     for shown in (page, markdown_page("out")):
         cells = {cell.text.strip() for cell in shown.find_all(["th", "td"])}
         assert set(AWKWARD) <= cells and shown.h1.text == " ".join(AWKWARD)
-        assert not shown.find_all(["script", "em", "a"])
+        assert not shown.find_all(["script", "em"])
+        assert all(link["href"].startswith("#") for link in shown.find_all("a"))
     for figure in ("verdict", "learning"):
         assert set(AWKWARD) <= set(
             ElementTree.parse(f"out/figures/{figure}.svg").getroot().itertext()

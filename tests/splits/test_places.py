@@ -4,7 +4,7 @@ import pytest
 from helpers import entry, public_table, refusal_of, run, spec_of
 from sklearn.metrics.pairwise import haversine_distances
 
-from cvreport.analyses.map_diagram import map_diagram
+from cvreport.analyses.diagram import diagram
 from cvreport.blocks.charts.maps import EMPTY
 from cvreport.spec.loader import load_spec
 from cvreport.spec.plan import planned
@@ -68,7 +68,7 @@ def test_far_points_starve_no_fold_and_no_map_shows_them(ames):
     far = pd.DataFrame({"y": 1e5, "Longitude": [0, 10, -120, -80], "Latitude": [0, 50, 35, 25]})
     design = design_of(pd.concat([ames, far], ignore_index=True))
     assert design.quoted.splits.test.sizes.min() > 500
-    figure = map_diagram(design.quoted, design.table, "map")
+    figure = diagram(design.quoted, design.table, "map")
     drawn = (figure.chart.cells[0] != EMPTY).sum()
     assert 30 < drawn < 400 and " km wide" in figure.caption and "93" not in figure.as_text
 

@@ -22,6 +22,7 @@ _ACROSS = 3
 class MapChart:
     cells: Ints  # splits by lines from north to south by columns, each a role or `EMPTY`
     numbers: tuple[int, ...]
+    scores: tuple[str, ...] = ()
 
     @property
     def _keys(self) -> list[tuple[str, str, str]]:
@@ -46,7 +47,8 @@ class MapChart:
             # Browsers smooth an image as they enlarge it, so it is drawn large.
             image = colours[cells].repeat(12, axis=0).repeat(12, axis=1)
             axes.imshow((image * 255).astype(np.uint8), interpolation="none")
-            axes.set_title(f"split {number:,}", size=8, pad=2)
+            score = f": {self.scores[at]}" if self.scores else ""
+            axes.set_title(f"split {number:,}{score}", size=8, pad=2)
             axes.set_axis_off()
         keys = [Patch(color=colour, label=name) for name, colour, _ in self._keys]
         figure.legend(handles=keys, loc="upper left", ncols=4, frameon=False, handlelength=1)

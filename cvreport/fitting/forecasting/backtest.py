@@ -19,7 +19,8 @@ _TRAINING_FORECASTS = 2000
 
 
 def history_of(table: Table, rows: Ints) -> History:
-    return History(table, int(table.steps[rows[0]]), int(table.steps[rows[-1]]))
+    steps = table.steps[rows]
+    return History(table, int(steps[0]), int(steps[-1]), np.bincount(steps - steps[0]) > 0)
 
 
 def reach_of(table: Table, splits: Splits) -> int:

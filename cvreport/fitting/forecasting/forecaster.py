@@ -69,8 +69,10 @@ class FittedForecaster:
     ) -> Fitted:
         table, forecast = history.table, history.table.forecast
         assert forecast
-        is_example = history.is_seen & (
-            np.arange(values.shape[1]) >= history.starts[:, None] + forecast.depth + lead - 1
+        is_example = (
+            history.is_seen
+            & history.taught
+            & (np.arange(values.shape[1]) >= history.starts[:, None] + forecast.depth + lead - 1)
         )
         if forecast.difference:  # or it would be the change over several steps
             is_example[:, 1:] &= history.is_seen[:, :-1]

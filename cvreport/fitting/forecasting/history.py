@@ -22,6 +22,7 @@ class History:
     table: Table
     since: int
     until: int
+    taught: Mask | bool = True  # the steps that a model learns from; the rest serve as lags
 
     @cached_property
     def is_seen(self) -> Mask:

@@ -1,55 +1,87 @@
-"""Findings, worst first; then the gates, the change since an earlier run, and the other checks."""
+"""Findings, worst first; then the gates, and the checks that found nothing."""
 
 from dataclasses import replace
 
-from cvreport.blocks.blocks import Block, Bullets, Callout, Cell, Grid, Paragraph, Tone, row
-from cvreport.blocks.estimates import capital, digits_of
+from cvreport.blocks.blocks import Block, Callout, Cell, Grid, Heading, Tone, folded, row
+from cvreport.blocks.estimates import capital
 from cvreport.checks.finding import Finding, Level
 from cvreport.verdict.assessment import Assessment
-from cvreport.words import unquoted
+from cvreport.words import count, listing, unquoted
 
-TOLD = "See the top of the report."
-_LOOKS: dict[Level, tuple[str, Tone]] = {
-    "critical": ("Critical", "bad"),
-    "warning": ("Warning", "caution"),
-    "info": ("Note", "plain"),
+_LOOKS: dict[Level, tuple[str, str, Tone]] = {
+    "critical": ("Critical", "critical finding", "bad"),
+    "warning": ("Warning", "warning", "caution"),
+    "info": ("Note", "note", "plain"),
 }
 
 
 def callout(finding: Finding) -> Callout:
-    word, tone = _LOOKS[finding.level]
+    word, _, tone = _LOOKS[finding.level]
     return Callout(
         f"{word}: {finding.code}.", finding.observation, tone, tuple(filter(None, [finding.remedy]))
     )
 
 
-def findings(assessment: Assessment) -> list[Block]:
+def callouts(assessment: Assessment) -> list[Callout]:
+    """What stops the quote has been said on the first screen, so only its remedy follows."""
     told = assessment.verdict.blockers[:1]
-    blocks: list[Block] = [
-        replace(callout(each), text=TOLD, lines=()) if each in told else callout(each)
+    return [
+        replace(callout(each), text=each.remedy, lines=()) if each in told else callout(each)
         for each in assessment.findings
     ]
-    if assessment.gates:
-        rows = tuple(
-            row(
-                capital(gate.rule),
-                Cell("passed" if gate.passed else "failed", strong=not gate.passed),
-                capital(unquoted(gate.measured)),
-            )
-            for gate in assessment.gates
+
+
+def _title(assessment: Assessment) -> str:
+    levels = [finding.level for finding in assessment.findings]
+    parts = [
+        count(levels.count(level), noun)
+        for level, (_, noun, _) in _LOOKS.items()
+        if level in levels
+    ]
+    if levels:
+        worst = dict.fromkeys(each.code for each in assessment.findings if each.level == levels[0])
+        parts[0] += f" ({listing(worst, most=3)})"
+    if missed := sum(not gate.passed for gate in assessment.gates):
+        parts.insert(0, count(missed, "missed requirement"))
+    return listing(parts) or "No check found a problem"
+
+
+def findings(assessment: Assessment) -> list[Block]:
+    blocks: list[Block] = [Heading(_title(assessment)), *callouts(assessment)]
+    return blocks if all(gate.passed for gate in assessment.gates) else blocks + _gates(assessment)
+
+
+def _gates(assessment: Assessment) -> list[Block]:
+    rows = tuple(
+        row(
+            capital(gate.rule),
+            Cell("passed" if gate.passed else "failed", strong=not gate.passed),
+            capital(unquoted(gate.measured)),
         )
-        caption = "The spec's gates. A metric is judged on the cautious end of its interval."
-        blocks.append(Grid(caption, ("Requirement", "Result", "Measured"), rows, numeric=False))
-    if (change := assessment.change) and change.metric:
-        digits = digits_of(assessment.scores, change.metric).finer
-        rows = tuple(
-            row(name, digits(then), digits(now), digits.signed(now - then))
-            for name, then, now in change.models
-        )
-        caption = f"{capital(change.metric.label)} under each run's quoted strategy."
-        blocks.append(Grid(caption, ("Model", "Earlier", "Now", "Change"), rows))
-    if passed := [check.claim for check in assessment.checked if check.passed]:
-        blocks += [Paragraph("", lead="Checks passed"), Bullets(tuple(passed))]
-    if skipped := [f"`{c.code}`: {c.not_run}" for c in assessment.checked if c.not_run]:
-        blocks += [Paragraph("", lead="Could not be checked"), Bullets(tuple(skipped))]
+        for gate in assessment.gates
+    )
+    caption = "The spec's gates. A metric is judged on the cautious end of its interval."
+    head = ("Requirement", "Result", "Measured")
+    return [Grid(caption, head, rows, numeric=False)] if rows else []
+
+
+def passes(assessment: Assessment) -> list[Block]:
+    blocks: list[Block] = []
+    if all(gate.passed for gate in assessment.gates):
+        blocks += folded(f"{count(len(assessment.gates), 'requirement')} met", _gates(assessment))
+    if rows := tuple(
+        row(Cell(each.claim, each.code), each.cannot_see)
+        for each in assessment.checked
+        if each.passed
+    ):
+        caption = "A check that passes rules out only what it looked for."
+        grid = Grid(caption, ("Checked", "It cannot see"), rows, numeric=False)
+        blocks += folded(f"{count(len(rows), 'check')} passed", [grid])
+    if rows := tuple(
+        row(each.code, capital(unquoted(each.not_run)))
+        for each in assessment.checked
+        if each.not_run
+    ):
+        grid = Grid("These neither passed nor failed.", ("Check", "Why"), rows, numeric=False)
+        blocks += folded(f"{len(rows)} could not be checked", [grid])
     return blocks

@@ -1,32 +1,39 @@
 """The data and the method: all that a reviewer needs to repeat the run."""
 
-from cvreport.blocks.blocks import Block, Bullets, Grid, Listing, Paragraph, row
+from cvreport.blocks.blocks import Block, Bullets, Details, Grid, Heading, Listing, Paragraph, row
 from cvreport.data.table import is_text
 from cvreport.evaluation import ModelInfo
 from cvreport.report.origin import Origin
+from cvreport.report.sections.methods_paragraph import methods_paragraph
 from cvreport.stats.scores import Scores
 from cvreport.verdict.against import data_hash
+from cvreport.verdict.assessment import Assessment
 from cvreport.words import code, count, listing, names, percent
 
 _MOST_NAMES = 40
 
 
-def method(scores: Scores, origin: Origin) -> list[Block]:
-    blocks: list[Block] = [_roles(scores)]
-    if notes := scores.table.provenance.notes:
-        blocks += [Paragraph("", lead="Done to the data"), Bullets(notes)]
-    blocks += [Paragraph("", lead="Method"), Bullets(tuple(_steps(scores)))]
-    for model in (model for model in scores.models if model.parameters):
-        blocks += [Paragraph(f"The parameters of {code(model.name)}:"), Listing(model.parameters)]
+def method(assessment: Assessment, origin: Origin) -> list[Block]:
+    scores, table = assessment.scores, assessment.scores.table
     how = f"Repeat it with {code(origin.command)}" if origin.command else "It was run from Python"
     libraries = ", ".join(f"{name} {version}" for name, version in origin.versions.items())
-    return [
-        *blocks,
-        Paragraph(
-            f"{how}, on data with the hash {code(data_hash(scores.table)[:12])} and this spec:"
-        ),
+    repeating: list[Block] = [
+        Paragraph(f"{how}, on data with the hash {code(data_hash(table)[:12])} and this spec:"),
         Listing(origin.spec),
-        Paragraph(f"Versions: {libraries}."),
+    ]
+    for model in (model for model in scores.models if model.parameters):
+        repeating += [
+            Paragraph(f"The parameters of {code(model.name)}:"),
+            Listing(model.parameters),
+        ]
+    notes = [Bullets(table.provenance.notes)] if table.provenance.notes else []
+    source = scores.quoted.title if scores.saw_training else "predictions made elsewhere"
+    return [
+        Heading(f"{count(len(table), 'row')}, tested by {source}"),
+        Paragraph(methods_paragraph(assessment, origin), lead="For a paper or a model-risk file:"),
+        Details("The columns, and what was done to the data", (_roles(scores), *notes)),
+        Details("Every step of the method", (Bullets(tuple(_steps(scores))),)),
+        Details("How to repeat it", (*repeating, Paragraph(f"Versions: {libraries}."))),
     ]
 
 
@@ -141,18 +148,6 @@ def _steps(scores: Scores) -> list[str]:
         steps.append(
             f"Under {names(skewed)} it is shown at chance, because leaving a row "
             "out turns the class shares against that row."
-        )
-    if (best := scores.best) and (estimate := best[scores.headline]).jackknife:
-        how = "is the mean over splits" if estimate.averaged else "pools all held-out predictions"
-        widened = "" if best.info.outside else ", widened for the training rows that splits share"
-        if best.clusters.in_time:
-            widened = (
-                ", widened for the likeness of neighbours and to reach the score of the latest ones"
-            )
-        steps.append(
-            f"The {scores.headline.label} {how}. Its interval comes from a jackknife over "
-            f"{count(best.clusters.unmerged, best.clusters.noun)}{widened}. It is approximate, and "
-            "assumes that new rows resemble these."
         )
     for each in scores.resamplings:
         solved = {m.name: scores.held_out[m.name, each.name].exact for m in scores.all_models}

@@ -15,9 +15,11 @@ def next_step(assessment: Assessment) -> str:
     if assessment.change and assessment.change.dropped:
         return "find what changed since the earlier run before using this model."
     if fault := assessment.with_effect("distorts"):
-        return f"settle the {code(fault.code)} finding, and run again. {fault.remedy}"
+        return f"settle the {code(fault.code)} finding below, and run again."
     if untapped := assessment.with_effect("untapped"):
-        return f"try the text in {code(untapped.columns[0])}. {untapped.remedy}"
+        return (
+            f"give the model the text in {code(untapped.columns[0])}; the finding below says how."
+        )
     if scores.headline.is_total:
         return "divide the scorer by its number of rows, so that the score gets an interval."
     if (estimate.jackknife is None or not skill.has_interval) and scores.table.forecast:
@@ -27,11 +29,11 @@ def next_step(assessment: Assessment) -> str:
     if scores.table.forecast and not scores.models:
         return "list a model such as `ridge`, to see whether any beats the naive forecasts."
     if not skill.is_win:
-        return f"do not rely on this model yet; {way_to_skill(scores, assessment.audit)}."
+        return f"{way_to_skill(scores, assessment.audit)}."
     if unskilled := assessment.with_effect("unskilled"):
-        return f"do not rely on this model yet. {unskilled.remedy}"
+        return unskilled.remedy[0].lower() + unskilled.remedy[1:]
     if question := assessment.with_effect("flatters"):
-        return f"settle that before promising this score. {question.remedy}"
+        return f"settle the {code(question.code)} finding below before promising this score."
     if estimate.caveat and estimate.caveat.cause == "drift":
         return f"quote the bad end of the range, and find out why {model} is getting worse."
     advice = (each.advice(scores, each.of(scores)) for each in ANALYSES if each.advice)
@@ -42,6 +44,5 @@ def next_step(assessment: Assessment) -> str:
         return "quote the score with both ranges, and look into the few very large errors."
     if scores.best.info.outside:
         return "make sure that every prediction was held out, and quote the score with both ranges."
-    how = "" if scores.best.info.given_as_object else " (`cvreport fit`)"
-    step = f"quote the score with both ranges, and train {model} on all the rows{how}."
+    step = f"quote the score with both ranges, and train {model} on all the rows."
     return f"{step} {better}".strip()

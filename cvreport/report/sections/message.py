@@ -1,0 +1,78 @@
+"""The one thing that a reader must take away."""
+
+import numpy as np
+
+from cvreport.blocks.blocks import Callout, Tone
+from cvreport.blocks.estimates import class_name, digits_of
+from cvreport.stats.estimates import Estimate
+from cvreport.stats.scores import Scores
+from cvreport.verdict.assessment import Assessment
+from cvreport.words import code, count
+
+
+def objection(assessment: Assessment) -> Callout | None:
+    """Why the score should not be passed on as it stands."""
+    scores, verdict = assessment.scores, assessment.verdict
+    if not verdict.quotable or not scores.best:
+        reason = verdict.blockers[0].observation if verdict.blockers else verdict.reason
+        return Callout("Do not quote a score yet.", reason, "bad")
+    skill, lead = scores.skills[scores.best.model], "Do not rely on this model yet."
+    if not skill.is_win and skill.has_interval and scores.best.info is not scores.baseline:
+        how = "worse" if skill.clear else "not clearly better"
+        return Callout(lead, f"{code(verdict.model)} is {how} than {scores.baseline.does}.", "bad")
+    if unskilled := assessment.with_effect("unskilled"):
+        return Callout(lead, unskilled.observation, "bad")
+    if question := assessment.with_effect("flatters"):
+        return Callout("This score may be too good.", question.observation, "caution")
+    return None
+
+
+def setbacks(assessment: Assessment) -> list[Callout]:
+    """Where a sound score is not good enough."""
+    found, change = [], assessment.change
+    if change and change.dropped:
+        found.append(Callout("It has got worse.", change.message, "bad"))
+    if missed := [gate for gate in assessment.gates if not gate.passed]:
+        lead = (
+            f"Not ready: it misses {len(missed)} of {count(len(assessment.gates), 'requirement')}."
+        )
+        needs = " ".join(f"It needs {gate.rule}, but {gate.measured}." for gate in missed)
+        found.append(Callout(lead, needs, "bad"))
+    return found
+
+
+def in_plain_words(scores: Scores, estimate: Estimate) -> str:
+    """Empty for a metric that has no reading in the data's own units."""
+    table, gloss, digits = scores.table, scores.headline.gloss, digits_of(scores)
+    if not gloss or estimate.value <= 0 or (table.positive is None and "{positive}" in gloss):
+        return ""
+    sentence = gloss.format(
+        share=f"{estimate.value:.{max(0, digits.places - 2)}%}",
+        value=digits(estimate.value),
+        target=code(table.target),
+        positive=class_name(scores, table.positive_class),
+    )
+    return f"{sentence}, weighted by {code(table.weight)}." if table.weight else f"{sentence}."
+
+
+def plain_message(assessment: Assessment) -> Callout:
+    scores, estimate = assessment.scores, assessment.verdict.estimate
+    assert scores.best and estimate
+    lead, text = in_plain_words(scores, estimate), ""
+    if scores.headline.unit is not None:
+        typical = digits_of(scores)(float(np.median(scores.table.y)))
+        text = f"A typical value is {typical}."
+    if not lead and scores.skills[scores.best.model].is_win:
+        lead = f"The model is clearly better than {scores.baseline.does}."
+    return Callout(lead or "It is too early to judge this model.", text, "good")
+
+
+def tone_of(assessment: Assessment, own: Tone) -> Tone:
+    """Good news stays green only where nothing qualifies it."""
+    estimate = assessment.verdict.estimate
+    has_warning = any(
+        finding.level == "warning" and finding.effect != "avoided"
+        for finding in assessment.findings
+    )
+    is_sound = estimate and estimate.jackknife and not has_warning and assessment.ok
+    return "caution" if own == "good" and not is_sound else own

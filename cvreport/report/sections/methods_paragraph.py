@@ -1,0 +1,147 @@
+"""The study in one paragraph that stands by itself, for a paper or a model-risk file."""
+
+from cvreport.analyses import bootstrap, calibration, decision
+from cvreport.blocks.digits import Digits
+from cvreport.blocks.estimates import digits_of
+from cvreport.evaluation import ModelInfo
+from cvreport.report.origin import Origin
+from cvreport.stats.scores import Scores
+from cvreport.verdict.assessment import Assessment
+from cvreport.words import code, count, listing, names, percent
+
+
+def methods_paragraph(assessment: Assessment, origin: Origin) -> str:
+    scores = assessment.scores
+    versions = origin.versions
+    sentences = [
+        _data(scores),
+        *_validation(scores),
+        *_intervals(scores),
+        *_result(assessment),
+        f"The analysis used cvreport {versions['cvreport']} and scikit-learn "
+        f"{versions['sklearn']}.",
+    ]
+    return " ".join(sentences)
+
+
+def _described(model: ModelInfo) -> str:
+    kind = dict(model.recipe).get("type", model.name).rpartition(".")[2]
+    return code(model.name) + ("" if kind in model.name else f" ({code(kind)})")
+
+
+def _data(scores: Scores) -> str:
+    table, models = scores.table, scores.models or [scores.baseline]
+    features = {name for model in models for name in model.features}
+    task = f"predicting {code(table.target)}"
+    if forecast := table.forecast:
+        task = (
+            f"forecasting {code(table.target)} {forecast.frequency.words(forecast.horizon)} ahead"
+        )
+    elif features:
+        task += f" from {count(len(features), 'feature')}"
+    rows = count(len(table), "row")
+    if table.forecast:
+        rows += f" of {count(len(table.panel.rows), 'series', 'series')}"
+    elif table.groups is not None:
+        rows += f" in {count(int(table.groups.max()) + 1, 'group')} of {code(table.group)}"
+    if table.positive is not None:
+        positives = int(table.class_counts[table.positive])
+        share = percent(positives / len(table))
+        rows += f"; {positives:,} rows ({share}) were {code(table.positive_class)}"
+    elif table.classes:
+        rows += f", with {len(table.classes):,} classes"
+    return f"We evaluated {listing(map(_described, models))} for {task}, on {rows}."
+
+
+def _validation(scores: Scores) -> list[str]:
+    sentences, fitted = [], scores.fitted_models
+    if outside := [each.name for each in scores.models if each.outside]:
+        sentences.append(
+            f"The predictions of {names(outside)} were made elsewhere, and scored as given."
+        )
+    if scores.saw_training:
+        sentences.append(
+            f"Performance was estimated by {scores.quoted.title}. {scores.quoted.sentence}"
+        )
+    if any(each.preprocess for each in fitted):
+        sentences.append(
+            "Missing numbers were given the median and categories were encoded, by steps fitted "
+            "on each training set alone."
+        )
+    elif fitted:
+        sentences.append("Each model was refitted whole on every training set.")
+    for each in (each for each in fitted if each.settings):
+        sentences.append(
+            f"For {code(each.name)}, {count(len(each.settings), 'setting')} were compared on "
+            f"{each.tune_folds} inner splits of each training set."
+        )
+    return sentences
+
+
+def _intervals(scores: Scores) -> list[str]:
+    if not (best := scores.best):
+        return []
+    estimate = best[scores.headline]
+    how = "averaged over splits" if estimate.averaged else "over all held-out predictions"
+    sentences = [f"The primary measure was {scores.headline.label}, {how}."]
+    if estimate.jackknife:
+        why = "for the training rows that splits share"
+        if best.clusters.in_time:
+            why = "for the likeness of neighbouring periods and for drift"
+        sentences.append(
+            "Approximate 95% intervals came from a jackknife over "
+            f"{count(best.clusters.unmerged, best.clusters.noun)}, widened {why}."
+        )
+        if scores.leads:
+            sentences.append("Models were compared by paired differences, with Holm's correction.")
+    return sentences
+
+
+def _with_interval(digits: Digits, value: float, low: float, high: float) -> str:
+    return digits(value) + (f" (95% interval {digits.span(low, high)})" if low <= high else "")
+
+
+def _result(assessment: Assessment) -> list[str]:
+    scores, estimate = assessment.scores, assessment.verdict.estimate
+    if not estimate or not (best := scores.best):
+        return ["No score is reported, because the validation did not support one."]
+    digits, label, model = digits_of(scores), scores.headline.label, code(best.model)
+    text = f"The best model, {model}," if scores.leads else model
+    text += f" had {label} {_with_interval(digits, estimate.value, estimate.low, estimate.high)}"
+    if digits(estimate.value) != digits(best[scores.headline].value):
+        text += " after a correction for having been selected"
+    if scores.guess.exists and scores.models:
+        text += f", against {digits(scores.guess.value)} for {scores.baseline.does}"
+    sentences = [f"{text}."]
+    sound = {each.name for each in scores.resamplings if not each.leaks}
+    for each in bootstrap.ANALYSIS.of(scores).bootstrap:
+        is_headline = (each.model, each.metric) == (best.model, scores.headline.name)
+        if is_headline and each.strategy in sound and not each.memorises:
+            corrected = _with_interval(digits, each.optimism_corrected, each.low, each.high)
+            sentences.append(
+                f"Harrell's bootstrap corrected its apparent {label} of {digits(each.apparent)} "
+                f"to {corrected}."
+            )
+    for curve in calibration.ANALYSIS.of(scores).calibration[:1]:
+        if curve.model == best.model and curve.slope and curve.intercept:
+            slope, intercept = (
+                _with_interval(Digits(2), *vars(each).values())
+                for each in (curve.slope, curve.intercept)
+            )
+            sentences.append(
+                f"On held-out rows its calibration slope was {slope}, and the intercept "
+                f"{intercept}."
+            )
+    if (rule := decision.ANALYSIS.of(scores).decision) and rule.flagged.estimate:
+        sentences.append(
+            f"A rule set for {scores.options['decision'].words} had a sensitivity of "
+            f"{percent(rule.recall.estimate)} and a specificity of "
+            f"{percent(rule.specificity.estimate)}."
+        )
+    if warned := dict.fromkeys(
+        f.code for f in assessment.findings if f.level == "warning" and f.effect != "avoided"
+    ):
+        sentences.append(f"The automated checks warned of {names(warned)}.")
+    if scores.saw_training and scores.quoted.kind != "predefined":
+        sentences.append("This is internal validation: all test rows came from the same table.")
+    return sentences
