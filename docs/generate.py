@@ -185,13 +185,12 @@ def take_screenshot():
     from playwright.sync_api import sync_playwright
 
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        report = cvreport.run(DOCS.parent / "specs/churn.yaml").save(folder)
+        report = cvreport.run(DOCS.parent / "specs/gapminder.yaml").save(folder)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 760, "height": 900}, device_scale_factor=1.5)
+        page = browser.new_page(viewport={"width": 1280, "height": 900})
         page.goto(report.as_uri())
-        bottom = page.locator("header figure").bounding_box()
-        area = {"x": 0, "y": 0, "width": 760, "height": bottom["y"] + bottom["height"] + 10}
-        page.screenshot(path=DOCS / "images/report.png", clip=area)
+        page.add_style_tag(content="section:not(#strategies), details, footer { display: none }")
+        page.screenshot(path=DOCS / "images/report.png", full_page=True)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ dataset:
   path: data/gapminder.csv
   target: lifeExp
   group: country
+  unit: years
 models:
   - linear
   - {type: gradient_boosting, name: boosting}

@@ -1,5 +1,6 @@
 """Every spec, command and program in the manual runs."""
 
+import json
 import os
 import re
 import runpy
@@ -44,7 +45,9 @@ def run_yaml(text):
         return
     job = document.get("jobs", document)["validate"]
     commands = job.get("script") or [step["run"] for step in job["steps"] if "run" in step]
-    shell("\n".join(line for line in commands if not line.startswith("pip ")))
+    # The page's own earlier example has written what these would fetch.
+    shell("\n".join(line for line in commands if not line.startswith(("pip ", "gh ", "curl "))))
+    assert json.loads(Path("reports/churn/results.json").read_text())["against"]
     assert all(Path(path).exists() for path in re.findall(r"reports/[\w/.]+", text))
 
 

@@ -14,6 +14,7 @@ from cvreport.blocks.estimates import (
 from cvreport.metrics.metric import Metric
 from cvreport.records import Record
 from cvreport.stats.comparisons import Difference
+from cvreport.stats.estimates import Range
 from cvreport.stats.scores import Scores
 from cvreport.words import code, names
 
@@ -29,6 +30,8 @@ class Comparison(Record):
 class Comparisons(Record):
     comparisons: list[Comparison]
     """Paired differences under the quoted strategy."""
+    baseline_at_chance: dict[str, dict[str, Range]] = {}
+    """By strategy and metric, as shown where leaving rows out turns the baseline against them."""
 
 
 def _measure(scores: Scores) -> Comparisons:
@@ -36,7 +39,12 @@ def _measure(scores: Scores) -> Comparisons:
         Comparison(model=model, over_baseline=skill, behind_best=scores.leads.get(model))
         for model, skill in scores.skills.items()
     ]
-    return Comparisons(comparisons=each)
+    at_chance = {
+        name: {metric: Range.of(estimate) for metric, estimate in shown.estimates.items()}
+        for name, shown in scores.at_chance.items()
+        if shown.held_out is not scores.held_out[scores.baseline.name, name]
+    }
+    return Comparisons(comparisons=each, baseline_at_chance=at_chance)
 
 
 def _blocks(scores: Scores, measured: Comparisons) -> list[Block]:

@@ -20,7 +20,9 @@ def _measure(scores: Scores) -> Strategies:
     diagnosis, results = best and bias_variance.ANALYSIS.of(scores).of(best.model), []
     for each in scores.resamplings:
         trained = float(each.splits.distinct_train_sizes.mean())
+        own = focus(scores, each)[scores.headline]
         result = StrategyResult(
+            interval_width=own.high - own.low,
             name=each.name,
             type=each.type,
             added=each.added,

@@ -1,5 +1,7 @@
 """The strategies in `results.json`."""
 
+import math
+
 from cvreport.records import Real, Record
 from cvreport.splits.structures import Leak
 from cvreport.stats.comparisons import Difference
@@ -20,6 +22,7 @@ class StrategyResult(Record):
     """What training on part of the rows costs. Null without diagnostics."""
     optimism: Real
     """Null unless it leaks."""
+    interval_width: Real = math.nan
     seed_movement: Real
     """A standard deviation. Null without repeats."""
 

@@ -289,7 +289,6 @@ def _single_split(scores: Scores) -> list[str]:
 def _bias_and_variance(scores: Scores, measured: Strategies) -> Grid:
     """Without the columns that would say nothing."""
     metric, digits, found = scores.headline, digits_of(scores).finer.of_gaps, measured.strategies
-    estimates = [focus(scores, each)[metric] for each in scores.resamplings]
     columns = {
         "Strategy": [
             Cell(e.name, f"trains on {percent(e.train_rows / len(scores.table))}") for e in found
@@ -308,7 +307,7 @@ def _bias_and_variance(scores: Scores, measured: Strategies) -> Grid:
         columns["Gain from a leak"] = [
             Cell(digits.signed(each.optimism) if each.leaks else "no leak") for each in found
         ]
-    columns["Width of its interval"] = [Cell(digits(each.high - each.low)) for each in estimates]
+    columns["Width of its interval"] = [Cell(digits(each.interval_width)) for each in found]
     if any(each.seed_movement >= 0 for each in found):
         columns["Moves with the seed"] = [
             Cell(f"±{digits(each.seed_movement)}" if each.seed_movement >= 0 else "not repeated")

@@ -17,7 +17,7 @@ from cvreport.errors import Problem, Refused
 ALWAYS_WRITTEN = ("report.html", "report.md", "results.json", "folds.csv")
 _FIGURES = (
     r"verdict|strategies|variance|learning|roc|calibration|residuals|(folds|periods)-\d+|"
-    r"gain|precision|net-benefit|importance|promise|forecasts|horizons|sites"
+    r"gain|precision(-recall)?|net-benefit|importance|promise|forecasts|horizons|sites"
 )
 # A file is ours only if both its name and its first or last bytes say so.
 _MARKS = {

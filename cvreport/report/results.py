@@ -129,6 +129,7 @@ def _metric(estimate: Estimate) -> dict[str, Any]:
         **_interval(estimate, *reasons),
         "pooled": estimate.pooled,
         "train": estimate.train,
+        "gap": estimate.gap,
         "fold_mean": mean_of_known(folds),
         "fold_sd": folds.std(ddof=1) if len(folds) > 1 else None,
         "fold_min": folds.min() if len(folds) else None,

@@ -30,6 +30,7 @@ class Difference(Record):
     low: Real = math.nan
     """The ends are null where there is no interval."""
     high: Real = math.nan
+    half_width: Real = math.nan
     clear: bool = False
     p_value: float = Field(default=1.0, exclude=True)
     df: int = Field(default=1, exclude=True)
@@ -37,11 +38,7 @@ class Difference(Record):
     @staticmethod
     def around(estimate: float, half_width: float, **rest: Any) -> "Difference":
         low, high = estimate - half_width, estimate + half_width
-        return Difference(estimate=estimate, low=low, high=high, **rest)
-
-    @property
-    def half_width(self) -> float:
-        return (self.high - self.low) / 2
+        return Difference(estimate=estimate, low=low, high=high, half_width=half_width, **rest)
 
     @property
     def has_interval(self) -> bool:

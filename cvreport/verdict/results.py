@@ -136,6 +136,8 @@ class MetricResult(Interval):
     """Over all held-out predictions."""
     train: Real
     """The mean score on training rows."""
+    gap: Real = math.nan
+    """How much better that is than the estimate."""
     fold_mean: Real
     fold_sd: Real
     fold_min: Real

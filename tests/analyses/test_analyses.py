@@ -56,7 +56,7 @@ def test_confusions_the_roc_curve_and_calibration():
     observed, predicted = calibration_curve(y, proba, n_bins=10, strategy="quantile")
     np.testing.assert_allclose([honest.observed, honest.predicted], [observed, predicted])
     assert honest.mean_distance < 0.015 < 0.2 < skewed.mean_distance
-    assert "Calibrate it" not in calibration.ANALYSIS.blocks(scores, measured)[0].caption
+    assert "Calibrate it" not in str(calibration.ANALYSIS.blocks(scores, measured))
 
 
 def test_residuals_have_the_quantiles_of_the_noise():

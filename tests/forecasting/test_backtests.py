@@ -252,5 +252,5 @@ def test_the_cache_tells_settings_apart():
     runs = [
         cvreport.run(spec_for(table, **keys), table, jobs=1) for keys in ({}, {}, {"lags": [1]})
     ]
-    assert [each.to_dict()["run"]["cached_fits"] for each in runs] == [0, 12, 0]
+    assert [each.to_dict()["run"]["cached_fits"] for each in runs] == [0, runs[0].origin.fits, 0]
     assert runs[0].to_dict()["forecast"] == runs[1].to_dict()["forecast"]

@@ -140,7 +140,7 @@ def test_predictions_reproduce_the_published_scores_of_two_class_example():
         )
         assert auc["low"] < auc["estimate"] < auc["high"] and auc["train"] is None
     text = result.save("out").with_suffix(".md").read_text("utf-8")
-    assert "made elsewhere" in text and "`fitted-elsewhere`: the training of" in text
+    assert "made elsewhere" in text and "fitted-elsewhere | The training of" in text
     for claim in (
         "trains on",
         "its training rows",

@@ -86,7 +86,9 @@ def test_both_numbers_are_given_and_one_line_chooses_between_them(ames):
         == entry(apart, "knn", "kfold")["metrics"]["mae"]["estimate"]
         < 0.8 * verdicts[0]["estimate"]
     )
-    assert "Which will it predict?" in repr(apart) and "In a new area, it scores" in repr(among)
+    assert "Which of the two will it predict?" in repr(
+        apart
+    ) and "In a new area, it scores" in repr(among)
 
 
 @pytest.mark.parametrize(("column", "slip"), [("Latitude", 420.54), ("Longitude", -999)])

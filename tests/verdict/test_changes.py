@@ -25,9 +25,13 @@ def study(table=TABLE, models=("ridge", "knn"), **dataset):
 
 
 def test_a_lost_feature_is_named_and_each_model_is_paired_with_itself():
-    result, found = against(study(), study(exclude=["a"]))
-    assert found["dropped"] and "feature removed: `a`" in found["message"] and not found["changes"]
-    assert all(each["gain"]["high"] < 0 for each in found["models"])
+    result, found = against(study(), study(exclude=["b", "colour"]))
+    assert (
+        found["dropped"]
+        and "features removed: `colour` and `b`" in found["message"]
+        and not found["changes"]
+    )
+    assert found["models"][0]["gain"]["high"] < 0 and found["models"][1]["changes"]
     assert result.report.summary[0].lead == "It has got worse."
 
 

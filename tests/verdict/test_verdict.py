@@ -133,7 +133,7 @@ def against_stored(table, **options):
 def test_only_a_drop_beyond_the_noise_fails_against_a_stored_version_1_file():
     table = mixed_table(rows=400)
     ok, message = against_stored(table)
-    assert ok and "Nothing changed" in message and "differ" not in message
+    assert ok and "is unchanged" in message and "differ" not in message
     ok, message = against_stored(table, models=[{"type": "logistic", "params": {"C": 0.5}}])
     assert ok and "within the noise" in message
     ok, message = against_stored(table, dataset={"exclude": ["a"]})
@@ -184,10 +184,11 @@ def test_a_gate_allows_for_the_misses_that_a_probability_of_0_risks():
 def test_a_file_with_other_periods_is_compared_unpaired():
     table, models = mixed_table("regression", 300), "ridge"
     earlier = run(table, models, "time_series_split").to_dict()
+    del earlier["models"]
     earlier["verdict"]["jackknife"] = earlier["verdict"]["jackknife"][:5]
     Path("earlier.json").write_text(json.dumps(earlier))
     now = cvreport.run(spec_of(models, "time_series_split"), table, against="earlier.json")
-    assert now.ok and "within the noise" in now.to_dict()["against"]["message"]
+    assert now.ok and now.to_dict()["against"]["gain"]["half_width"] > 0.1
 
 
 def test_a_listed_baseline_with_settings_does_not_replace_the_real_one():
@@ -239,7 +240,7 @@ def test_a_small_error_beside_large_ones_keeps_its_digits():
 def test_the_next_step_follows_the_finding_that_spoils_the_score():
     table = mixed_table(rows=150).sort_values("y")
     text = str(run(table, "tree", [{"type": "kfold", "folds": 3, "shuffle": False}]).report)
-    assert "settle the `sorted-rows` finding, and run again" in text
+    assert "settle the `sorted-rows` finding below, and run again" in text
     assert "collect more" not in text and "telling features" not in text
 
 

@@ -33,8 +33,10 @@ def setbacks(assessment: Assessment) -> list[Callout]:
     if change and change.dropped:
         found.append(Callout("It has got worse.", change.message, "bad"))
     if missed := [gate for gate in assessment.gates if not gate.passed]:
+        what = "" if assessment.scores.ranked[0].info.outside else " to train on all the data"
         lead = (
-            f"Not ready: it misses {len(missed)} of {count(len(assessment.gates), 'requirement')}."
+            f"Not ready{what}: it misses {len(missed)} of "
+            f"{count(len(assessment.gates), 'requirement')}."
         )
         needs = " ".join(f"It needs {gate.rule}, but {gate.measured}." for gate in missed)
         found.append(Callout(lead, needs, "bad"))

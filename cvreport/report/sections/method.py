@@ -1,5 +1,6 @@
 """The data and the method: all that a reviewer needs to repeat the run."""
 
+from cvreport.analyses import comparison
 from cvreport.blocks.blocks import Block, Bullets, Details, Grid, Heading, Listing, Paragraph, row
 from cvreport.data.table import is_text
 from cvreport.evaluation import ModelInfo
@@ -140,11 +141,7 @@ def _steps(scores: Scores) -> list[str]:
     plain = next(each for each in scores.all_models[::-1] if "naive" not in each.guess)
     guess = "class shares" if plain.guess == "prior" else plain.guess
     steps.append(f"{code(plain.name)} ignores the features and predicts the training {guess}.")
-    if skewed := [
-        name
-        for name, shown in scores.at_chance.items()
-        if shown.held_out is not scores.held_out[scores.baseline.name, name]
-    ]:
+    if skewed := comparison.ANALYSIS.of(scores).baseline_at_chance:
         steps.append(
             f"Under {names(skewed)} it is shown at chance, because leaving a row "
             "out turns the class shares against that row."
