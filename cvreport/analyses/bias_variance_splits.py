@@ -18,7 +18,7 @@ WHOLE, HALVES = "whole folds", ("first halves", "second halves")
 SHARES = {"eighths": 1 / 8, "quarters": 1 / 4, "recent halves": 1 / 2, "three quarters": 3 / 4}
 _FEWEST_ROWS, _FEWEST_GROUPS, _FEWEST_STEPS = 20, 6, 16
 _ENOUGH_TEST_ROWS = 3000  # larger tables use fewer folds
-_ROOM_FOR_EIGHTHS = 20  # rows in one
+_ROOM_FOR_EIGHTHS = 12  # rows in one
 _STEADY_ROWS = 800  # in a quarter: one fit of that size then serves every fold
 _BLOCKS = 10
 
@@ -68,7 +68,8 @@ def _at_random(design: Evaluation) -> dict[str, Splits]:
     usable = (each for each in design.resamplings if not each.leaks and not each.on_sorted_rows)
     if listed := [each for each in usable if each.kind in ("folds", "repeated folds", "areas")]:
         splits = quoted_resampling(listed).splits
-        most = min(5, len(splits) // splits.repeats)
+        folds = len(splits) // splits.repeats
+        most = folds if folds <= 5 else 4  # more folds have larger training sets
     else:  # these folds cost whole fits too, and three keep within the budget
         splits, most = valid_splits(leak_free_folds(table), table, design.seed), 3
     whole = splits.take(np.arange(_enough(splits, most)))

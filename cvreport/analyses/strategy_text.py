@@ -163,7 +163,7 @@ def _forest(scores: Scores) -> Figure:
     spread = (
         f"{low} under every strategy"
         if low == high
-        else f"from {low} to {high}, depending on the strategy"
+        else f"from {digits.span(np.nanmin(values), np.nanmax(values))}, depending on the strategy"
     )
     finding = f"{code(shown[0].model)} scores {spread}."
     caption = f"{finding} The strategy in bold is the one to quote."
@@ -278,8 +278,9 @@ def _single_split(scores: Scores) -> list[str]:
     why = "by the period it fell in" if score.resampling.forward else "by the luck of the draw"
     text = (
         f"A single train/test split could have given {code(score.model)} anything from "
-        f"{digits(scored.min())} to "
-        f"{digits(scored.max())}, {why}. That is the range over {count(len(scored), 'split')} of "
+        f""
+        f"{digits.span(scored.min(), scored.max())}, {why}. That is the range over "
+        f"{count(len(scored), 'split')} of "
         f"{code(score.resampling.name)}, with about "
         f"{score.resampling.splits.test.sizes.mean():,.0f} test rows each."
     )

@@ -79,9 +79,9 @@ def test_picking_the_best_of_equal_models_is_corrected():
 def test_the_extra_fits_train_on_at_most_one_and_a_half_five_fold_runs(strategy):
     with planned(
         load_spec(spec_of("linear", [strategy], diagnostics=True)),
-        pd.concat(map(linear_table, (0, 1))),
+        linear_table(0),
     ) as plan:
         whole, *extra = extra_splits(plan.design).values()
     extra += [whole] if strategy == "holdout" else []
-    assert sum(each.splits.train_sizes.sum() for each in extra) <= 1.5 * 4 * 300
+    assert sum(each.splits.train_sizes.sum() for each in extra) <= 1.5 * 4 * 150
     assert run(linear_table(0), "linear", [strategy]).to_dict()["diagnostics"] == []

@@ -139,7 +139,9 @@ def test_only_a_drop_beyond_the_noise_fails_against_a_stored_version_1_file():
     ok, message = against_stored(table, dataset={"exclude": ["a"]})
     assert not ok and "a real drop" in message
     ok, message = against_stored(mixed_table(rows=380, seed=1))
-    assert ok and "The data differ" in message and "The splits differ" in message
+    assert (
+        ok and "the data had 400 rows, and have 380" in message and "The splits differ" in message
+    )
 
 
 @pytest.mark.parametrize("content", ["", "[]", json.dumps({"format_version": 2})])
