@@ -40,7 +40,7 @@ def other_model(assessment: Assessment, verdict: Verdict) -> str:
     estimate, scores = verdict.estimate, assessment.scores
     assert estimate
     digits = Digits.suiting(estimate)
-    span = f"likely between {digits.span(estimate.low, estimate.high, 'and')}"
+    span = f"likely between {digits.span(estimate.low, estimate.high, word='and')}"
     if not estimate.jackknife:
         span = f"rough: {estimate.reason}"
     best = f" The report quotes another model, {code(scores.best.model)}." if scores.best else ""

@@ -75,6 +75,6 @@ class Digits:
         """For differences, which may round to 0."""
         return replace(self, scale="")
 
-    def span(self, low: SupportsFloat, high: SupportsFloat, word: str = "to") -> str:
+    def span(self, low: SupportsFloat, high: SupportsFloat, *, word: str = "to") -> str:
         first = self(float(low)) if self._unit_leads else self._number(float(low))
         return f"{first} {word} {self(float(high))}"

@@ -36,7 +36,7 @@ def quote(assessment: Assessment, may_quote: bool = True) -> KeyFigure:
     label = f"{'Quote' if may_quote else 'Measured'} {scores.headline.label}"
     value, span = digits(estimate.value), "how far off is unknown"
     if estimate.jackknife:
-        span = f"likely between {digits.span(estimate.low, estimate.high, 'and')}"
+        span = f"likely between {digits.span(estimate.low, estimate.high, word='and')}"
     return KeyFigure(label, value, span, f"{label} {value} ({span}) for the model {model}.")
 
 
