@@ -15,11 +15,11 @@ from cvreport.errors import Problems, refusal
 from cvreport.words import code, listing, one_line, suggestion
 
 Role = Literal["an estimator", "a transformer", "a sampler", "a splitter"]
-_METHODS: dict[Role, list[tuple[str, ...]]] = {
-    "an estimator": [("fit", "predict")],
-    "a transformer": [("fit", "transform")],
-    "a sampler": [("fit_resample",)],
-    "a splitter": [("split", "get_n_splits")],
+_METHODS: dict[Role, tuple[str, ...]] = {
+    "an estimator": ("fit", "predict"),
+    "a transformer": ("fit", "transform"),
+    "a sampler": ("fit_resample",),
+    "a splitter": ("split", "get_n_splits"),
 }
 _PACKAGES = {
     name: name for name in ("catboost", "category_encoders", "lightgbm", "skrub", "xgboost")
@@ -65,8 +65,8 @@ def is_installed(module: str) -> bool:
         return True
     file = getattr(sys.modules.get(module), "__file__", None)
     folders = Path(file).parents if file else ()
-    root = next((each.parent for each in reversed(folders) if _holds_package(each, top)), None)
-    return root is not None or bool(file and _holds_package(Path(file), f"{top}.py"))
+    is_in_package = any(_holds_package(each, top) for each in reversed(folders))
+    return is_in_package or bool(file and _holds_package(Path(file), f"{top}.py"))
 
 
 @functools.cache
@@ -99,7 +99,7 @@ def load_class(path: str, *roles: Role) -> type:
 
 
 def _is_class_for(found: Any, roles: Sequence[Role]) -> bool:
-    wanted = (methods for role in roles for methods in _METHODS[role])
+    wanted = (_METHODS[role] for role in roles)
     return inspect.isclass(found) and any(all(hasattr(found, m) for m in ms) for ms in wanted)
 
 

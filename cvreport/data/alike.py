@@ -23,7 +23,7 @@ def feature_space(frame: pd.DataFrame, features: Sequence[str], rows: Ints) -> F
 
 
 def neighbours_of_first(space: Floats, tried: int) -> Ints:
-    """Of a few rows, in no order. Each row is among its own."""
+    """The nearest rows to each of the first `tried`, in no order and with the row itself."""
     distances = (space**2).sum(1) - 2 * space[:tried] @ space.T
     return np.argpartition(distances, min(NEIGHBOURS, len(space) - 1), axis=1)[:, : NEIGHBOURS + 1]
 
@@ -36,7 +36,7 @@ def jumps_in(distances: Floats) -> Floats:
 
 
 def alike_groups(space: Floats) -> Ints:
-    """Links the rows that lie inside each other's largest jump."""
+    """Links two rows if each is a neighbour of the other before the largest jump in distance."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
     from sklearn.neighbors import NearestNeighbors

@@ -1,4 +1,4 @@
-"""A column cut into a few parts, each large enough to show no row of the data."""
+"""A column cut into a few parts, each large enough to reveal no single row."""
 
 from __future__ import annotations
 
@@ -36,10 +36,8 @@ def bands_of(column: pd.Series, rows: Ints, cut_by: Ints | None = None) -> Bands
     if is_text(column):
         labels, places = list(map(str, column.cat.categories)), np.nan_to_num(values).astype(int)
     elif 0 < len(levels := np.unique(known)) <= _MOST_VALUES and not is_date(column):
-        labels, places = (
-            _words(column, levels),
-            np.searchsorted(levels, values).clip(max=len(levels) - 1),
-        )
+        labels = _words(column, levels)
+        places = np.searchsorted(levels, values).clip(max=len(levels) - 1)
     else:
         edges = _edges(known, is_date(column))
         labels, places = _spans(column, edges, known), np.searchsorted(edges, values, "right")

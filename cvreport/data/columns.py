@@ -9,8 +9,8 @@ from cvreport.data.options import DatasetOptions
 from cvreport.errors import Problems, refusal
 from cvreport.words import code, suggestion
 
-_FEATURE_KEYS = ("features", "text", "encode")
-_AT_ODDS = {"exclude": _FEATURE_KEYS, "encode": ("text",), "categorical": ("text",)}
+FEATURE_KEYS = ("features", "text", "encode")
+_AT_ODDS = {"exclude": FEATURE_KEYS, "encode": ("text",), "categorical": ("text",)}
 
 
 @dataclass(frozen=True)
@@ -33,22 +33,15 @@ def uses_of(columns: list[str], options: DatasetOptions, also_used: Collection[s
 
     roles = {match: role for name, role in options.roles[::-1] for match in found([name])}
     ids = found([options.id]) - roles.keys()
+    categorical = found([*options.categorical, *options.kinds]) | ids
     features = set(columns) if options.features is None else found(options.features)
     missing: dict[str | None, list[str]] = {None: []}
     for name, markers in options.markers:
         missing.setdefault(name and (find(name) or name), []).extend(markers)
     return Uses(
         roles=roles,
-        categorical=found([*options.categorical, *options.kinds]) | ids,
-        as_text=ids
-        | found(
-            [
-                *options.categorical,
-                *options.kinds,
-                *options.group,
-                options.date_format and options.time,
-            ]
-        ),
+        categorical=categorical,
+        as_text=categorical | found([*options.group, options.date_format and options.time]),
         prose=found(options.text),
         used=(features - found(options.exclude))
         | roles.keys()
@@ -75,11 +68,11 @@ def with_real_names(options: DatasetOptions, columns: Sequence[str]) -> DatasetO
             if found in roles:
                 raise refusal(f"{code(found)} already has another role. Give it only one.")
             roles[found] = key
-    for key in (*_FEATURE_KEYS, "exclude", "categorical", "coordinates"):
+    for key in (*FEATURE_KEYS, "exclude", "categorical", "coordinates"):
         for position, name in enumerate(getattr(options, key) or []):
             with problems.gather("dataset", key, name if key == "encode" else position):
                 found = find(name) or existing_column(name, columns)
-                if key in _FEATURE_KEYS:
+                if key in FEATURE_KEYS:
                     refuse_role_as_feature(found, roles)
                 for other in _AT_ODDS.get(key, ()):
                     if found in lists.get(other, {}):

@@ -18,6 +18,9 @@ def read_coordinates(
     """The columns, east first however they are listed; a flat map's unit; and notes."""
     if not (columns := options.coordinates):
         return (), "", []
+    if len(columns) < 2:  # two spellings of one name
+        message = f"{code(columns[0])} is named twice. Give two columns, as in `[lon, lat]`."
+        raise refusal(message, "dataset", "coordinates")
     for position, name in enumerate(columns):
         if name not in frame or frame[name].dtype.kind != "f":
             message = f"{code(name)} does not hold numbers. Choose another column."
@@ -35,7 +38,7 @@ def read_coordinates(
 
 
 def _are_degrees(places: pd.DataFrame, lines: Ints) -> bool:
-    """A few values far off the globe are slips. Near its edge, they show a flat map."""
+    """A few values far out of range are refused as typos. Others out of range mean a flat map."""
     is_off = (places.abs() > [360, 90]).to_numpy()
     if not is_off.any() or is_off.any(axis=1).mean() > _MOST_STRAYS:
         return not is_off.any()

@@ -63,7 +63,7 @@ class Frequency:
             return Frequency(start, months * _MONTH, True, months, int(day))
         whole = (round(tick / unit) * unit for unit in _UNITS.values())
         tick = next((each for each in whole if abs(each / tick - 1) < 0.03), tick)
-        if not tick % DAY:  # a changed clock moves the time of day, and the latest one holds
+        if not tick % DAY:  # daylight saving shifts the time of day, so align with the latest
             start = (numbers.max() - round((numbers.max() - start) / tick) * int(tick)).item()
         return Frequency(start, tick, True)._with_open_ticks(np.unique(numbers))
 

@@ -42,7 +42,7 @@ def ranks_of(values: Floats) -> Floats:
 
 
 def common_levels(values: Floats, most: int) -> Floats:
-    """A column of 0 and 1 for each of the commonest values. Missing is one."""
+    """A column of 0 and 1 for each of the commonest values. Missing counts as a value."""
     levels = np.unique(values, return_inverse=True)[1]
     commonest = np.argsort(-np.bincount(levels), kind="stable")[:most]
     return np.where(levels[:, None] == commonest, 1.0, 0.0)

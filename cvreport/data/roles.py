@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cvreport.arrays import Floats, Ints
-from cvreport.data.columns import with_real_names
+from cvreport.data.columns import FEATURE_KEYS, with_real_names
 from cvreport.data.coordinates import read_coordinates
 from cvreport.data.groups import read_groups
 from cvreport.data.identifiers import is_free_text, is_identifier
@@ -33,7 +33,7 @@ def assign_roles(
         held[row_id] = "IDs"
     features, ids, prose = _features(frame, options, held, sheet.index)
     kinds = {n: "text" for n in frame if n not in options.categorical and is_free_text(frame[n])}
-    if not features and options.features is None:  # a text and a label
+    if not features and options.features is None:  # only text is left to learn from
         features = prose or tuple(name for name in ids if is_free_text(frame[name], words=2))
         kinds |= dict.fromkeys(features, "text")
         ids, prose = tuple(name for name in ids if name not in features), ()
@@ -44,8 +44,8 @@ def assign_roles(
     kinds |= {name: kind for name, kind in options.kinds.items() if name in frame}
     if prose:
         notes.append(
-            "Free text that is not listed under `text` is given only to models with `preprocess: "
-            f"false`: {names(prose)}."
+            "Free text that is not listed under `text` is given only to models with "
+            f"`preprocess: false`: {names(prose)}."
         )
     group, groups = read_groups(frame, options, features, lines)
     coordinates, map_unit, on_the_map = read_coordinates(frame, options, lines)
@@ -68,14 +68,14 @@ def assign_roles(
         weight=options.weight,
         weights=_weights(frame[options.weight], lines, target) if options.weight else None,
         provenance=Provenance(
-            positions,
-            lines,
-            sheet.rules,
-            (*sheet.notes, *notes, *on_the_map),
-            ids,
-            prose,
-            held,
-            tuple(options.exclude),
+            positions=positions,
+            lines=lines,
+            rules=sheet.rules,
+            notes=(*sheet.notes, *notes, *on_the_map),
+            identifiers=ids,
+            free_text=prose,
+            reserved=held,
+            excluded=tuple(options.exclude),
         ),
         **vars(target),
     )
@@ -143,15 +143,12 @@ def _features(
     index: Collection[str],
 ) -> tuple[tuple[str, ...], ...]:
     """The features, and the columns left out for being IDs and free text."""
-    for key in ("features", "text", "encode"):
+    for key in FEATURE_KEYS:
         for name in getattr(options, key) or ():
             refuse_reserved(name, reserved, "dataset", key)
     if options.features is not None:
-        return (
-            tuple(n for n in dict.fromkeys([*options.features, *options.kinds]) if n in frame),
-            (),
-            (),
-        )
+        listed = dict.fromkeys([*options.features, *options.kinds])
+        return tuple(name for name in listed if name in frame), (), ()
     taken = {*dict(options.roles), *options.exclude, *reserved, *index} - options.kinds.keys()
     free = [name for name in frame if name not in taken]
     plain = [name for name in free if name not in options.kinds]

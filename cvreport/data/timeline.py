@@ -57,13 +57,13 @@ def with_timeline(table: Table, options: ForecastOptions) -> Table:
 
 
 def with_default_lags(table: Table, history: int) -> Table:
-    """Those that leave most of the shortest training `history` to learn from."""
+    """Default lags are short enough to leave most of the shortest `history` to learn from."""
     if not (forecast := table.forecast):
         return table
     if history < forecast.season:
         table = table.with_notes(
-            "Where a split trains on less than a season, `seasonal_naive` falls back on the last "
-            "value."
+            "Where a split trains on less than a season, `seasonal_naive` "
+            "falls back on the last value."
         )
     if forecast.lags:
         return table
@@ -135,10 +135,8 @@ def on_steps(table: Table, frequency: Frequency) -> Table:
             "clocks go back."
         )
     second = int(is_repeat.argmax())
-    first, within = (
-        int((keys == keys[second]).argmax()),
-        " in one series" * bool(table.group_columns),
-    )
+    first = int((keys == keys[second]).argmax())
+    within = " in one series" if table.group_columns else ""
     raise _about_time(
         f"{code(table.time)} has {frequency.label(steps[second])} twice{within}, on lines "
         f"{lines[first]:,} and {lines[second]:,}. {_remedy_for_repeats(table, keys)}"
@@ -177,15 +175,14 @@ def _about_gaps(table: Table, frequency: Frequency, spans: Ints) -> list[str]:
         return []
     share = missing / spans.sum()
     if share > _MOST_MISSING:
-        widest = int(np.diff(table.steps).argmax())
+        line = table.provenance.lines[np.diff(table.steps).argmax()]
         raise _about_time(
             f"{code(table.time)} is not regular: in steps of {frequency.words(1)}, "
-            f"{percent(share)} "
-            f"are missing, with the longest pause after line {table.provenance.lines[widest]:,}. "
+            f"{percent(share)} are missing, with the longest pause after line {line:,}. "
             "Correct a wrong date, sum or average the rows to longer steps, or fill in the zeros."
         )
     return [
-        f"{count(missing, 'step')} of {frequency.words(1)} ({percent(share)}) had no value. Such a "
-        "step is never scored, and as a lag it takes the value before it. If it means 0, add its "
-        "row."
+        f"{count(missing, 'step')} of {frequency.words(1)} ({percent(share)}) had no value. "
+        "Such a step is never scored, and as a lag it takes the value before it. "
+        "If it means 0, add its row."
     ]

@@ -25,7 +25,7 @@ def _twice_minority(labelled: LabelledPrediction) -> float:
 
 
 def _balanced(labelled: LabelledPrediction) -> float:
-    """The rows of equal classes that would pin a macro average as well as these do."""
+    """How many rows, in classes of equal size, would give a macro average the same variance."""
     sizes = _class_sizes(labelled)
     return float(len(sizes) ** 2 / (1 / sizes).sum())
 
@@ -58,6 +58,10 @@ def _scaled(name: str, power: int, gloss: str = "") -> Metric:
     formula = sums.MeanOfKnown(loss, root=power == 2)
     details: dict[str, Any] = {"row_loss": loss, "undefined_when": undefined, "gloss": gloss}
     return Metric(name, name.upper(), "regression", formula, "loss", "scale", **details)
+
+
+def _proba_loss(name: str, label: str, loss: Callable[[LabelledPrediction], Floats]) -> Metric:
+    return Metric(name, label, "classification", sums.Mean(loss), "loss", "proba", row_loss=loss)
 
 
 def _share(name: str, label: str, formula: Formula, **details: Any) -> Metric:
@@ -140,24 +144,8 @@ METRICS = {
             undefined_when=_ONE_CLASS,
             effective_n=partial(_positives, true=True),
         ),
-        Metric(
-            "log_loss",
-            "log loss",
-            "classification",
-            sums.Mean(sums.log_loss),
-            "loss",
-            "proba",
-            row_loss=sums.log_loss,
-        ),
-        Metric(
-            "brier",
-            "Brier score",
-            "classification",
-            sums.Mean(sums.brier),
-            "loss",
-            "proba",
-            row_loss=sums.brier,
-        ),
+        _proba_loss("log_loss", "log loss", sums.log_loss),
+        _proba_loss("brier", "Brier score", sums.brier),
         Metric(
             "calibration_slope",
             "calibration slope",
@@ -210,14 +198,11 @@ METRICS = {
             root=True,
             undefined_when="the target is below 0 in some test rows",
         ),
-        Metric(
+        _error(
             "mape",
             "MAPE",
-            "regression",
-            sums.Mean(sums.relative_error),
-            "loss",
+            sums.relative_error,
             undefined_when="the target is 0 in some test rows",
-            row_loss=sums.relative_error,
             gloss="The model misses {target} by {share} on average",
         ),
         _scaled(
@@ -249,7 +234,7 @@ def find_metric(name: str, also: Sequence[str] = ()) -> Metric:
     """One of ours, or else a scikit-learn scorer, for which higher is always better."""
     if name in METRICS:
         return METRICS[name]
-    # No scorer's name is this short and this near to one of ours, so a typo need not wait.
+    # No scorer's name is this short and this near to one of ours, so skip importing sklearn.
     if "_" not in name and closest(name, METRICS):
         raise ValueError(f"unknown metric {code(name)}. {suggestion(name, METRICS)}")
     from sklearn.metrics import get_scorer_names

@@ -9,7 +9,7 @@ from cvreport.arrays import Array, Floats, Ints
 from cvreport.metrics.metric import LabelledPrediction
 
 _MOST_STEPS = 50
-_LEAST_SPREAD = 0.05  # of the logits, below which they are one guess for all rows
+_LEAST_SPREAD = 0.05  # of the logits, below which they count as constant
 
 
 def expit(logits: Floats) -> Floats:

@@ -100,9 +100,8 @@ class Metric:
     undefined_when: str = "the test rows carry no weight"
     # How many rows really bear on the score; no interval is narrower than they allow.
     effective_n: Callable[[LabelledPrediction], float] = len
-    row_loss: Callable[[LabelledPrediction], Floats] | None = (
-        None  # where a few rows could dominate
-    )
+    # Set where a few rows could dominate the score.
+    row_loss: Callable[[LabelledPrediction], Floats] | None = None
     gloss: str = ""  # what a {value}, or that {share}, means for the {target} or {positive} class
     perfect: float | None = None  # the best possible score, where the scale does not say
     lower_is_better: bool = False

@@ -89,8 +89,8 @@ class Area:
                 so_far.append(weights.cumsum() - (total.cumsum() - total)[part])
                 totals.append(total[part])
             areas.append(np.bincount(part, self.strip(Curve(*at, *so_far, *totals)), count))
-        mean: Floats = np.mean(areas, axis=0)
-        return mean
+        has_rows = np.bincount(parts, minlength=count) > 0
+        return np.where(has_rows, np.mean(areas, axis=0), np.nan)
 
     def reweighted(self, labelled: LabelledPrediction, parts: Ints, multiples: Floats) -> Floats:
         areas, count = [], multiples.shape[1]

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from pydantic import ValidationError
 
 from cvreport.data.options import DatasetOptions
 from cvreport.data.table import Table
-from cvreport.errors import refusal
-from cvreport.spec.settings import LIST_KEYS
+from cvreport.spec.settings import LIST_KEYS, dataset_options
 from cvreport.words import code, one_line, yaml_flow, yaml_word
 
 _SMALL, _LARGE = 300, 50_000
@@ -41,10 +39,7 @@ class Draft:
         self.forecast: Outlook | None = None
 
     def options(self) -> DatasetOptions:
-        try:
-            return DatasetOptions.model_validate(self.dataset)
-        except ValidationError as invalid:
-            raise refusal(f"--set: {invalid.errors()[0]['msg']}") from None
+        return dataset_options(self.dataset)
 
     def propose(self, key: str, value: Any, reason: str) -> None:
         self.dataset[key] = [*self.dataset.get(key, []), value] if key in LIST_KEYS else value
@@ -57,9 +52,8 @@ class Draft:
 
     def summary(self, table: Table) -> list[str]:
         """Each decision, and each column that no model will see."""
-        about = f", with {code(table.positive_class)} as the positive class" * (
-            table.positive is not None
-        )
+        positive = table.positive_class
+        about = "" if positive is None else f", with {code(positive)} as the positive class"
         return [
             f"The task is {table.task}{about}.",
             *self.decisions,
@@ -73,10 +67,8 @@ class Draft:
             return []
         if outlook.is_only_offered:
             return [f"Not set: {code(outlook.line)}, to forecast {outlook.span} ahead."]
-        return [
-            f"{code(outlook.line)}. It forecasts {outlook.span} ahead; set the horizon that you "
-            "need."
-        ]
+        advice = "set the horizon that you need"
+        return [f"{code(outlook.line)}. It forecasts {outlook.span} ahead; {advice}."]
 
     def text(self, table: Table) -> str:
         self.dataset |= {"target": table.target, "task": table.task}
@@ -119,16 +111,10 @@ def _forecasting(outlook: Outlook, table: Table) -> list[str]:
     return [
         "forecast:",
         f"  horizon: {outlook.keys['horizon']}  # {outlook.span}; set how far ahead you need",
-        *(
-            f"  {key}: {yaml_flow(value)}"
-            for key, value in outlook.keys.items()
-            if key != "horizon"
-        ),
+        *(f"  {k}: {yaml_flow(v)}" for k, v in outlook.keys.items() if k != "horizon"),
         "models:  # `naive` and `seasonal_naive` are always added",
-        *(
-            f"  - {model}"
-            for model in ("ridge", "drift" if len(table) < _SMALL else "gradient_boosting")
-        ),
+        "  - ridge",
+        "  - drift" if len(table) < _SMALL else "  - gradient_boosting",
         "strategies:",
         f"  - {{type: time_series_split, splits: {outlook.origins}}}  # one for each origin",
     ]
@@ -146,7 +132,7 @@ def _models(table: Table) -> list[str]:
     if has_lone_class:
         return [simple, "tree"]
     is_light = cells < (300_000 if table.classes else 60_000)
-    return [simple, *["random_forest"] * is_light, "gradient_boosting"]
+    return [simple, *(["random_forest"] if is_light else []), "gradient_boosting"]
 
 
 def _strategies(table: Table) -> list[str]:
@@ -160,5 +146,5 @@ def _strategies(table: Table) -> list[str]:
     kind = "stratified_kfold" if table.classes else "kfold"
     folds = min(5, int(table.class_counts.max()) if table.classes else len(table))
     repeats = ", repeats: 3" if len(table) < 1000 else ""
-    holdout = ["holdout  # one split, to show how far it can land"] * (len(table) < _LARGE)
+    holdout = ["holdout  # one split, to show how far it can land"] if len(table) < _LARGE else []
     return [f"{{type: {kind}, folds: {folds}{repeats}}}", *holdout]

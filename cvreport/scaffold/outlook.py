@@ -17,7 +17,7 @@ _LONGEST = 24
 
 
 def propose_forecast(table: Table, clocks: list[str], draft: Draft) -> None:
-    """Set where there is only a date and a value, and else offered."""
+    """Sets `forecast` if the table has only a date and a value. Otherwise it is only offered."""
     if table.classes or not (time := table.time or next(iter(clocks), None)):
         return
     series, groups = list(table.group_columns), table.groups
@@ -37,21 +37,18 @@ def propose_forecast(table: Table, clocks: list[str], draft: Draft) -> None:
     assert placed.forecast
     if (steps := int(placed.steps[-1]) + 1) < _FEWEST_STEPS:
         return
-    season = placed.forecast.season
-    usual = (
-        2 * season
-        if season in (5, 6, 7)
-        else season
-        if 1 < season <= _LONGEST
-        else 12
-        if season > 1
-        else 6
-    )
-    horizon = max(1, min(usual, steps // _FEWEST_HORIZONS))
-    keys: dict[str, Any] = {"horizon": horizon} | (
-        {"series": series[0] if len(series) == 1 else series} if series else {}
-    )
-    origins = backtest_for(
-        replace(placed, forecast=replace(placed.forecast, horizon=horizon))
-    ).splits
-    draft.forecast = Outlook(keys, placed.forecast.frequency.words(horizon), origins, not is_bare)
+    horizon = max(1, min(_usual_horizon(placed.forecast.season), steps // _FEWEST_HORIZONS))
+    keys: dict[str, Any] = {"horizon": horizon}
+    if series:
+        keys["series"] = series[0] if len(series) == 1 else series
+    forecast = replace(placed.forecast, horizon=horizon)
+    origins = backtest_for(replace(placed, forecast=forecast)).splits
+    draft.forecast = Outlook(keys, forecast.frequency.words(horizon), origins, not is_bare)
+
+
+def _usual_horizon(season: int) -> int:
+    if season in (5, 6, 7):  # days, so two weeks
+        return 2 * season
+    if season > _LONGEST:
+        return 12
+    return season if season > 1 else 6

@@ -116,7 +116,7 @@ def _add(frame: pd.DataFrame, role: str, given: Any) -> Any:
 
 
 def _without(features: Any, hidden: list[Any], listed: Any) -> tuple[Any, list[str]]:
-    """And what the table calls the columns that are left."""
+    """`X` with only the listed columns that are not hidden, and the table's names for them."""
     titles = titles_of(features)
     find = column_finder(titles)
     gone, wanted = (
@@ -145,11 +145,8 @@ def _models(models: Any) -> list[Any]:
 
 def _predicted_columns(models: list[Any]) -> list[str]:
     given = (model.get("predictions", ()) for model in models if isinstance(model, Mapping))
-    return [
-        n
-        for each in given
-        for n in (each.values() if isinstance(each, Mapping) else np.ravel(each))
-    ]
+    columns = (each.values() if isinstance(each, Mapping) else np.ravel(each) for each in given)
+    return [name for each in columns for name in each]
 
 
 def _is_pair(entry: Any) -> bool:

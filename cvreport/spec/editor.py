@@ -33,7 +33,7 @@ def _text(pattern: str) -> Schema:
 
 
 def _any_case(pattern: str) -> str:
-    """Editors' patterns have no flag for it."""
+    """JSON Schema's patterns have no flag to ignore case."""
     return re.sub(r"(?<!\\)[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", pattern)
 
 
@@ -46,6 +46,10 @@ def _keywords(names: Iterable[str]) -> Schema:
 
 def _ref(name: str) -> Schema:
     return {"$ref": f"#/$defs/{name}"}
+
+
+def _has(key: str) -> Schema:
+    return {"required": [key], "properties": {key: _GIVEN}}
 
 
 _GIVEN = {"not": {"type": "null"}}
@@ -119,16 +123,13 @@ def editor_schema() -> Schema:
     model = kinds["ModelOptions"]
     kinds["ModelType"] = _any_of(_keywords(MODEL_TYPES), _IMPORT_PATH)
     replace(model["properties"]["type"], _ref("ModelType"), {"type": "null"})
-    given = [
-        {"required": [key], "properties": {key: _GIVEN}} for key in ("type", "file", "predictions")
-    ]
-    model["oneOf"] = given
+    model["oneOf"] = [_has(key) for key in ("type", "file", "predictions")]
     spec["required"].remove("strategies")
     all_outside = {
         "required": ["models"],
-        "properties": {"models": _one_or_many({"type": "object"} | given[2])},
+        "properties": {"models": _one_or_many({"type": "object"} | _has("predictions"))},
     }
-    spec["anyOf"] = [{"required": ["strategies"]}, all_outside]
+    spec["anyOf"] = [{"required": ["strategies"]}, _has("forecast"), all_outside]
     model["properties"]["tune"]["anyOf"][0]["additionalProperties"] = {"minItems": 1}
     model["if"] = {"properties": {"name": {"const": BASELINE}}, "required": ["name"]}
     model["then"] = {"properties": {"type": _keywords([BASELINE])}}
@@ -154,9 +155,7 @@ def editor_schema() -> Schema:
     gates, bound = kinds["Gates"], kinds["Bound"]
     gates["properties"] |= {name: _ref("Bound") for name in metrics}
     gates["patternProperties"], gates["additionalProperties"] = {r"\.": _ref("Bound")}, False
-    bound["anyOf"] = [
-        {"required": [key], "properties": {key: _GIVEN}} for key in bound["properties"]
-    ]
+    bound["anyOf"] = [_has(key) for key in bound["properties"]]
 
     codes = _any_case("|".join(FINDING_CODES)).replace("-", r"[\s_-]")
     entry = _any_of({"enum": FINDING_CODES}, _text(rf"\s*(?:{codes})\s*(?::.*)?"))

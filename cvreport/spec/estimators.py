@@ -94,14 +94,12 @@ def own_estimator(options: ModelOptions, folder: Path) -> Any:
     if options.type in MODEL_TYPES:
         return None
     key, found = "file" if options.file else "type", options.estimator
-    if (
-        found is None
-        and not options.file
-        and inspect.isclass(found := load_estimator(options.type))
-    ):
-        return None
+    if found is None and not options.file:
+        found = load_estimator(options.type)
+        if inspect.isclass(found):
+            return None
     try:
-        with warnings.catch_warnings(action="ignore"):  # of versions, which a clone is rid of
+        with warnings.catch_warnings(action="ignore"):  # version warnings do not apply to a clone
             if options.file:
                 found = joblib.load(folder / Path(options.file).expanduser())
             found = found() if inspect.isfunction(found) else found

@@ -21,7 +21,7 @@ _FEWEST_EXAMPLES = 2
 
 
 def misfits(spec: Spec) -> dict[tuple[Any, ...], str]:
-    """By their place in the spec."""
+    """A message for each entry that does not go with having, or lacking, a `forecast`."""
     if not spec.forecast:
         return _needing_a_forecast(spec)
     dataset, found = spec.dataset, dict[tuple[Any, ...], str]()
@@ -86,7 +86,7 @@ def shortest_history(table: Table, splits: Splits) -> int:
 
 
 def check_backtest(table: Table, splits: Splits) -> None:
-    """Whether it leaves a model something to learn from."""
+    """Refuses splits whose history is too short for the lags."""
     forecast = table.forecast
     assert forecast and splits.ahead is not None
     words, reach = forecast.frequency.words, int(splits.ahead.max())

@@ -56,13 +56,10 @@ def _task_of(estimator: Any) -> Task | None:
     if not hasattr(estimator, "__sklearn_tags__"):
         return None
     with suppress(AttributeError):  # a mixin without its base class
-        return (
-            "classification"
-            if is_classifier(estimator)
-            else "regression"
-            if is_regressor(estimator)
-            else None
-        )
+        if is_classifier(estimator):
+            return "classification"
+        if is_regressor(estimator):
+            return "regression"
     return None
 
 
@@ -260,22 +257,16 @@ def _listed_features(
 
 def _raw_features(readers: list[Any], table: Table, given: GivenData | None) -> tuple[str, ...]:
     """The usable columns, less those that a pipeline is seen to drop."""
-    usual, identifiers = (
-        (*table.features, *table.provenance.free_text),
-        table.provenance.identifiers,
-    )
+    usual = (*table.features, *table.provenance.free_text)
+    with_ids = dict.fromkeys(usual + table.provenance.identifiers)
     if given is None:  # it gets only these, so a column dropped by name or by place must stay
         named = libraries.columns_read(readers)
-        return (
-            usual
-            if named is None
-            else tuple(n for n in dict.fromkeys(usual + identifiers) if n in named)
-        )
+        return usual if named is None else tuple(name for name in with_ids if name in named)
     titles = given.titles
     columns = pd.Index(list(getattr(given.data, "columns", titles)))
     places = libraries.places_read(readers, columns) if titles else None
     dropped = set() if places is None else set(titles) - {titles[place] for place in places}
-    return tuple(name for name in dict.fromkeys(usual + identifiers) if name not in dropped)
+    return tuple(name for name in with_ids if name not in dropped)
 
 
 def _preset_params(options: ModelOptions, table: Table, headline: str) -> dict[str, Any]:
@@ -319,8 +310,8 @@ def _check_fit_for_table(options: ModelOptions, estimator: Any, table: Table, wi
     if len(table) * width > limits.ENCODED_CELLS:
         raise refusal(
             f"{len(table):,} rows of {width:,} encoded columns are too many to hold (the limit is "
-            f"{limits.ENCODED_CELLS:,} cells). Exclude text columns with many values, or sample "
-            "rows."
+            f"{limits.ENCODED_CELLS:,} cells). "
+            "Exclude text columns with many values, or sample rows."
         )
 
 

@@ -38,9 +38,10 @@ class Source:
     @property
     def files(self) -> list[Path]:
         """The spec and the files that it names, which no output may replace."""
-        data = os.path.expanduser(self.spec.dataset.path or "")  # noqa: PTH111
-        saved = (self.folder / model.file for model in self.spec.models if model.file)
-        return [self.folder / data, *saved, *filter(None, [self.path])]
+        named = [self.spec.dataset.path or "", *(m.file for m in self.spec.models if m.file)]
+        # Unlike `Path.expanduser`, this does not raise for an unknown user.
+        files = [self.folder / os.path.expanduser(name) for name in named]  # noqa: PTH111
+        return [*files, self.path] if self.path else files
 
     @contextmanager
     def placing_problems(self) -> Iterator[None]:

@@ -145,7 +145,7 @@ def _table(
     spec = source.spec
     reading = dataset = dataset_of(spec)
     if arrays and all(m.estimator is not None or m.is_baseline or m.predictions for m in models):
-        reading = reading.model_copy(update={"features": []})  # no cell can stop a caller's model
+        reading = reading.model_copy(update={"features": []})  # they read the caller's own `X`
     used = [*spec.reserved_columns, *(name for model in models for name in model.features or ())]
     used += spec.analysis_options["segments"]
     used += spec.forecast.known if spec.forecast else []
@@ -206,7 +206,7 @@ def _metrics(
             if not is_text(table.frame[table.target]):
                 message += f" Or set `task: {metric.task}` under `dataset`, with models that do it."
             problems.add(message, *key)
-    if metrics and metrics[0].ideal is not None:  # it ranks no models, so another leads
+    if metrics and metrics[0].ideal is not None:  # it cannot rank models, so is no headline
         ranking = (each for each in metrics if each.ideal is None)
         first = next(ranking, METRICS[default_metrics(table)[0]])
         metrics = [first, *(each for each in metrics if each is not first)]
@@ -282,7 +282,9 @@ def _check_outside(design: Evaluation, learners: Sequence[Learner], order: list[
                     f"line {design.table.provenance.lines[rows].min()} has no prediction, and "
                     f"{code(each.name)} tests it. Fill it in, or test only the rows that have "
                     "one, with a `predefined` strategy.",
-                    *("models", order.index(learner.name), "predictions"),
+                    "models",
+                    order.index(learner.name),
+                    "predictions",
                 )
                 break
     problems.raise_any()

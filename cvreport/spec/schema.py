@@ -114,9 +114,8 @@ class _CoreSpec(Options):
     @model_validator(mode="before")
     @classmethod
     def _with_a_suited_strategy(cls, given: Any) -> Any:
-        if not isinstance(given, dict) or not isinstance(
-            models := one_or_many(given.get("models")), list
-        ):
+        models = one_or_many(given.get("models")) if isinstance(given, dict) else None
+        if not isinstance(models, list):
             return given
         is_outside = all(isinstance(m, dict) and "predictions" in m for m in models)
         return {"strategies": [Suited()]} | given if is_outside or given.get("forecast") else given

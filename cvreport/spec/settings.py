@@ -37,8 +37,12 @@ def layout_settings(settings: Sequence[str]) -> dict[str, Any]:
             f"--set: cells are read as in training, so {code(key)} cannot be set. "
             f"{suggestion(key, LAYOUT_KEYS)}"
         )
+    dataset_options({"target": "", **parsed})
+    return parsed
+
+
+def dataset_options(settings: dict[str, Any]) -> DatasetOptions:
     try:
-        DatasetOptions.model_validate({"target": "", **parsed})
+        return DatasetOptions.model_validate(settings)
     except ValidationError as invalid:
         raise refusal(f"--set: {invalid.errors()[0]['msg']}") from None
-    return parsed

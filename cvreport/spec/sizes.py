@@ -45,9 +45,8 @@ def limited_splits(
             splits = valid_splits(strategies[position], table, seed)
             _check_size([*made, splits], learners, table, metrics)
             made.append(splits)
-            planned[position] = len(splits.test.rows) + len(
-                splits.listed.rows if splits.listed else ()
-            )
+            trained = len(splits.listed.rows) if splits.listed else 0
+            planned[position] = len(splits.test.rows) + trained
     return made
 
 

@@ -48,7 +48,7 @@ class Bootstrap(Strategy):
 
 
 def _draw(table: Table, units: Ints, generator: np.random.Generator) -> tuple[Ints, Ints]:
-    """One that leaves something to test, and has every class to learn."""
+    """A draw that leaves rows to test, and has every class to learn."""
     rows, size = np.arange(len(table)), int(units.max()) + 1
     for _ in range(_MOST_TRIES):
         times = np.bincount(generator.integers(size, size=size), minlength=size)[units]

@@ -51,10 +51,10 @@ def keeps_together(splits: Splits, groups: Ints | None) -> bool:
         pairs = splits.test.owners * len(sizes) + groups[splits.test.rows]
         distinct, tested = np.unique(pairs, return_counts=True)
         return bool((tested == sizes[distinct % len(sizes)]).all())
-    for index in range(len(splits)):
+    for train, test in splits.pairs():
         is_tested = np.zeros(len(sizes), dtype=bool)
-        is_tested[groups[splits.test[index]]] = True
-        if is_tested[groups[splits.train(index)]].any():
+        is_tested[groups[test]] = True
+        if is_tested[groups[train]].any():
             return False
     return True
 
@@ -65,7 +65,7 @@ def steps_between(splits: Splits, steps: Ints) -> int:
     if splits.windows is not None:
         last = steps[splits.windows[:, 1] - 1]
     else:
-        last = np.array([steps[splits.train(index)].max() for index in range(len(splits))])
+        last = np.array([steps[train].max() for train, _ in splits.pairs()])
     return int((first - last).min()) - 1
 
 
@@ -73,7 +73,4 @@ def runs_forward(splits: Splits, steps: Ints) -> bool:
     """Whether every training row is earlier than every test row of its split."""
     if splits.windows is not None:
         return steps_between(splits, steps) >= 0
-    return all(
-        steps[splits.train(index)].max() < steps[splits.test[index]].min()
-        for index in range(len(splits))
-    )
+    return all(steps[train].max() < steps[test].min() for train, test in splits.pairs())

@@ -45,10 +45,16 @@ Span = Annotated[int | float | str, PlainValidator(_parse_span, json_schema_inpu
 Gap = Annotated[int | float | str, PlainValidator(_parse_gap, json_schema_input_type=float | str)]
 
 
+def _parts(duration: str) -> tuple[int, str]:
+    """`7d` as 7 and `d`."""
+    unit = duration.lstrip("0123456789")
+    return int(duration.removesuffix(unit)), unit
+
+
 def months_in(span: Span | None) -> int:
     """0 for a span that is not made of months."""
-    unit = str(span).lstrip("0123456789")
-    return int(str(span).removesuffix(unit)) * _MONTHS[unit] if unit in _MONTHS else 0
+    number, unit = _parts(span) if isinstance(span, str) else (0, "")
+    return number * _MONTHS.get(unit, 0)
 
 
 class Clock:
@@ -70,7 +76,7 @@ class Clock:
         if self._has_dates and any(map(months_in, spans)) and spacing >= 28 * DAY:
             times = as_numbers(times.astype("M8[us]").astype("M8[M]"))
             end = add_months(times[-1:], round(spacing / (30.4 * DAY)))
-        # A moment beyond each end marks whatever has run off the table.
+        # An extra moment at each end stands for any move that leaves the table.
         self._moments = np.concatenate([[times[0] - 1], times, end, end + 1])
         self.start, self.end = self._moments[1:2], self._moments[-2:-1]
 
@@ -100,8 +106,8 @@ class Clock:
     def words(self, span: Span) -> str:
         if not isinstance(span, str):
             return count(self.count(span), "time step")
-        unit = span.lstrip("0123456789")
-        return count(int(span.removesuffix(unit)), next(n for n in _UNITS if n.startswith(unit)))
+        number, unit = _parts(span)
+        return count(number, next(n for n in _UNITS if n.startswith(unit)))
 
     def count(self, span: float) -> int:
         return math.ceil(span * self.steps) if span < 1 else min(int(span), self.steps + 2)
@@ -113,5 +119,5 @@ class Clock:
                 f"the duration {code(span)} needs dates. Set `dataset.time` to a date column, "
                 "or give a count of time steps."
             )
-        unit = span.lstrip("0123456789")
-        return months_in(span) * 28 * DAY or int(span.removesuffix(unit)) * _SECONDS[unit] * SECOND
+        number, unit = _parts(span)
+        return months_in(span) * 28 * DAY or number * _SECONDS[unit] * SECOND

@@ -58,7 +58,8 @@ class Folds(Strategy):
     def _tests(self, table: Table, groups: Ints | None, seed: int) -> Iterator[Ints]:
         from sklearn import model_selection
 
-        name = "Stratified" * self.stratified + "Group" * (groups is not None) + "KFold"
+        name = "KFold" if groups is None else "GroupKFold"
+        name = f"Stratified{name}" if self.stratified else name
         # One generator runs through the repeats, as in scikit-learn's RepeatedKFold.
         generator: Any = np.random.RandomState(seed) if self.shuffled else None
         labels = strata(table, self.folds) if self.stratified else None
@@ -70,7 +71,7 @@ class Folds(Strategy):
 
     def title(self) -> str:
         again = f", {self.repeats} times over" if self.repeats > 1 else ""
-        return f"{'stratified ' * self.stratified}{self.folds}-fold{self._manner()}{again}"
+        return f"{'stratified ' if self.stratified else ''}{self.folds}-fold{self._manner()}{again}"
 
     def _manner(self) -> str:
         return ""
@@ -184,12 +185,11 @@ class SpatialKFold(Strategy):
 
     def _buffered(self, splits: Splits, table: Table) -> Splits:
         places, pairs = Map.of(table), []
-        for index in range(len(splits)):
-            train, test = splits.train(index), splits.test[index]
+        for number, (train, test) in enumerate(splits.pairs(), 1):
             pairs.append((train[~places.near(test, self.buffer)[train]], test))
             if (left := len(pairs[-1][0])) < _LEAST_AFTER_BUFFER * len(train):
                 raise refusal(
-                    f"a buffer of {self.buffer} leaves split {index + 1} only {left:,} of its "
+                    f"a buffer of {self.buffer} leaves split {number} only {left:,} of its "
                     f"{count(len(train), 'training row')}. Lower `buffer`, or use more `folds`.",
                     "buffer",
                 )
@@ -199,24 +199,21 @@ class SpatialKFold(Strategy):
         return f"{self.folds}-fold by area"
 
     def sentence(self, table: Table) -> str:
+        near = f" Rows within {self.buffer} of a test row are not trained on."
         return (
             f"The map of {names(table.coordinates)} is cut into {self.folds} compact areas, and "
-            "each is tested once."
-            + (
-                f" Rows within {self.buffer} of a test row are not trained on."
-                if self.buffer
-                else ""
-            )
+            f"each is tested once.{near if self.buffer else ''}"
         )
 
 
 def _without_copies(splits: Splits, table: Table) -> Splits:
-    """In training. Joining the groups that share a row instead could chain them all into one."""
+    """Drops copies of test rows from training. Merging their groups could chain all into one."""
     if table.groups is None or (copies := table.duplicate_groups) is None:
         return splits
-    pairs = ((splits.train(index), splits.test[index]) for index in range(len(splits)))
-    purged = ((train[~np.isin(copies[train], copies[test])], test) for train, test in pairs)
-    return Splits.of(len(table), purged)
+    purged = (
+        (train[~np.isin(copies[train], copies[test])], test) for train, test in splits.pairs()
+    )
+    return replace(Splits.of(len(table), purged), remark=splits.remark)
 
 
 def declared_groups(table: Table) -> Ints:

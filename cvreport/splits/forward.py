@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from cvreport import limits
 from cvreport.arrays import Ints
 from cvreport.data.table import Table
 from cvreport.errors import refusal
@@ -60,6 +61,9 @@ class Forward(Strategy):
         each = len(table) if self.new_groups else (stops - starts).sum() / max(1, len(starts))
         return checked_size(len(starts), each, "Make fewer splits.")
 
+    def _titled(self, title: str) -> str:
+        return f"{title} on new groups" if self.new_groups else title
+
     def _ending(self, table: Table) -> str:
         gap = f", after a gap of {self.clock(table).words(self.gap)}" if self.gap else ""
         order = f"Time is {code(table.time)}." if table.time else "File order is taken as time."
@@ -70,7 +74,7 @@ class TimeSeriesSplit(Forward):
     """Successive periods, each tested by a model trained on all that came before."""
 
     type: Literal["time_series_split"] = "time_series_split"
-    splits: int = Field(default=5, ge=1, le=2_000_000)
+    splits: int = Field(default=5, ge=1, le=limits.SPLITS)
     """How many test periods. The last one ends with the table."""
     test_size: Span | None = None
     """Each test period: a count of timestamps, a share or a duration. By default an equal part, or
@@ -91,7 +95,7 @@ class TimeSeriesSplit(Forward):
         return clock.start.repeat(self.splits), trained_until, edges[:-1], edges[1:]
 
     def title(self) -> str:
-        return count(self.splits, "forward split") + " in time" + " on new groups" * self.new_groups
+        return self._titled(f"{count(self.splits, 'forward split')} in time")
 
     def sentence(self, table: Table) -> str:
         clock = self.clock(table)
@@ -122,14 +126,14 @@ class BlockedTimeSeries(Forward):
         checked_size(clock.most_moves(step), 1, "Raise `step`.")
         first = clock.move(clock.move(clock.start, self.window), self.gap)
         edges = clock.move(first, step, np.arange(clock.most_moves(step) + 1))
-        # A month on from the 30th of January and then another is not two months on.
+        # Reuse the edges, as adding a month twice can differ from adding two (30 January).
         stops = edges[1:] if step == period else clock.move(edges[:-1], period)
         starts, stops = edges[:-1][stops <= clock.end], stops[stops <= clock.end]
         trained_until = clock.move(starts, self.gap, -1)
         return clock.move(trained_until, self.window, -1), trained_until, starts, stops
 
     def title(self) -> str:
-        return "a sliding window in time" + " on new groups" * self.new_groups
+        return self._titled("a sliding window in time")
 
     def sentence(self, table: Table) -> str:
         clock = self.clock(table)
@@ -141,7 +145,7 @@ class BlockedTimeSeries(Forward):
 
 
 def _on_new_groups(splits: Splits, groups: Ints, seed: int) -> Splits:
-    periods = [(splits.train(index), splits.test[index]) for index in range(len(splits))]
+    periods = list(splits.pairs())
     pairs = [(train, test[~np.isin(groups[test], groups[train])]) for train, test in periods]
     remark = "Only the rows of groups that are absent from the training period are tested."
     if sum(len(test) for _, test in pairs) < _ENOUGH_NEWCOMERS * len(splits.test.rows):

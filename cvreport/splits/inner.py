@@ -20,7 +20,7 @@ _MOST_SPLITS, _FEWEST_TEST_ROWS = 15, 20
 
 
 def few_large_splits(quoted: Resampling, table: Table, seed: int) -> Splits:
-    """The quoted splits, once over. Where they are many or tiny, five that respect the same."""
+    """One repeat of the quoted splits. If those are many or tiny, five leak-free ones instead."""
     splits = quoted.splits.take(np.arange(len(quoted.splits) // quoted.splits.repeats))
     is_large = len(splits) <= 5 or splits.test.sizes.mean() >= _FEWEST_TEST_ROWS
     if len(splits) <= _MOST_SPLITS and is_large and not quoted.splits.drawn:
@@ -33,13 +33,13 @@ def few_large_splits(quoted: Resampling, table: Table, seed: int) -> Splits:
 def inner_splits(
     table: Table, rows: Ints, nesting: Nesting, folds: int, seed: int
 ) -> Splits | None:
-    """Of the table's rows. None where these have too few groups or times."""
+    """Splits of `rows`, numbered as in the table. None if they have too few groups or times."""
     rows = np.sort(rows) if table.ordered else rows
     inner = table.take(rows)
     if inner.kept_together is None and len(np.unique(rows)) < len(rows):
         inner = replace(inner, duplicate_groups=renumbered(rows))
     strategies: list[Strategy] = [leak_free_folds(inner, folds)]
-    if nesting.buffer and table.in_new_areas:  # without it, where it would starve these rows
+    if nesting.buffer and table.in_new_areas:  # dropped if it leaves too few training rows
         strategies.insert(0, strategies[0].model_copy(update={"buffer": nesting.buffer}))
     if table.ordered:
         usual = leak_free_forward(inner, folds)
@@ -55,6 +55,6 @@ def inner_splits(
     for strategy in strategies:
         with suppress(Refused):
             made = valid_splits(strategy, inner, seed)
-            pairs = ((rows[made.train(at)], rows[made.test[at]]) for at in range(len(made)))
+            pairs = ((rows[train], rows[test]) for train, test in made.pairs())
             return Splits.of(len(table), pairs)
     return None

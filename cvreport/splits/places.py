@@ -24,10 +24,8 @@ _DISTANCE = re.compile(
 
 def _parse_distance(value: Any) -> str:
     if not (match := _DISTANCE.fullmatch(str(value).strip())):
-        raise ValueError(
-            f"{code(str(value)[:60])} is not a distance. Give one in m, km, ft or mi, such as "
-            "`500m`."
-        )
+        shown = code(str(value)[:60])
+        raise ValueError(f"{shown} is not a distance. Give one in m, km, ft or mi, such as `500m`.")
     return "".join(filter(None, match.groups())).lower() if float(match[1]) else ""
 
 
@@ -78,7 +76,7 @@ class Map:
                 f"the coordinates are degrees, so give a unit, such as `{distance}m`.", "buffer"
             )
         reach = float(distance.removesuffix(unit)) * (_METRES[unit] if unit else self.unit)
-        if self.is_globe:  # the straight line under the arc
+        if self.is_globe:  # the tree measures chords, not arcs
             reach = 2 * _EARTH * np.sin(min(reach / _EARTH, np.pi) / 2)
         tree = KDTree(np.unique(self.points[rows], axis=0))
         is_near: Mask = tree.query(self.points, distance_upper_bound=reach * (1 + 1e-9))[0] < np.inf
@@ -86,7 +84,7 @@ class Map:
 
 
 def areas_of(table: Table, most: int, seed: int) -> Ints:
-    """By k-means. A group that keeps to one spot lies whole at its centre."""
+    """Each row's area, by k-means. Compact groups move to their centres, so none is divided."""
     from scipy.cluster.vq import kmeans2, vq
 
     points, together = Map.of(table).points, table.kept_together
@@ -102,9 +100,8 @@ def areas_of(table: Table, most: int, seed: int) -> Ints:
     areas = renumbered(vq(points, centres)[0])
     shares = np.bincount(areas) / len(areas)
     # A few far points each take an area, and leave one with nearly all the rows.
-    if shares.min() * wanted < _LEAST_OF_A_FAIR_SHARE or 1 - shares.max() < _LEAST_LEFT * (
-        1 - 1 / wanted
-    ):
+    has_tiny = shares.min() * wanted < _LEAST_OF_A_FAIR_SHARE
+    if has_tiny or 1 - shares.max() < _LEAST_LEFT * (1 - 1 / wanted):
         places, place, rows = np.unique(points, axis=0, return_inverse=True, return_counts=True)
         return _even_areas(places, rows, wanted)[place.ravel()]
     return areas

@@ -70,7 +70,7 @@ def resampling_of(
     present = [leak for leak, each in STRUCTURES.items() if each.is_in(table)]
     respects = [leak for leak in present if STRUCTURES[leak].is_respected(strategy, splits, table)]
     leaks, forward = [leak for leak in present if leak not in respects], "time" in respects
-    if "group" in leaks and "twins" in leaks:  # which then adds nothing
+    if "group" in leaks and "twins" in leaks:  # reporting the group leak is enough
         leaks.remove("twins")
     whole_groups = ("twins" if table.groups is None else "group") in respects
     by_group = whole_groups and table.groups is not None
@@ -129,7 +129,7 @@ def _kind(strategy: Strategy, splits: Splits, table: Table, forward: bool, by_gr
 
 def _kind_in_time(splits: Splits, table: Table) -> str:
     if splits.windows is None:
-        first_rows = np.array([splits.train(index).min() for index in range(len(splits))])
+        first_rows = np.array([train.min() for train, _ in splits.pairs()])
     else:
         first_rows = splits.windows[:, 0]
     trained_from = table.steps[first_rows]
@@ -168,12 +168,10 @@ def with_leak_free(listed: list[Resampling], table: Table, seed: int) -> list[Re
             try:
                 listed = _with_added(listed, structure.remedy(table), table, seed)
             except Refused:
-                message = (
-                    "this column has one value, so no split can respect it. Remove "
-                    f"`{structure.role}`."
-                )
-                raise refusal(message, "dataset", structure.role) from None
-    # Only the author knows which applies, so a map gets both numbers.
+                key = structure.role
+                message = f"this column has one value, so no split can respect it. Remove `{key}`."
+                raise refusal(message, "dataset", key) from None
+    # The model may be used in new areas or between known places, so both are scored.
     is_map = table.coordinates and not table.ordered
     if is_map and all(each.kind.endswith("areas") for each in listed):
         listed = _with_added(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -95,6 +95,10 @@ class Splits:
             return np.arange(self.windows[index, 0], self.windows[index, 1])
         return np.delete(np.arange(self.table_rows), self.test[index])
 
+    def pairs(self) -> Iterator[tuple[Ints, Ints]]:
+        """Each split's training rows and test rows."""
+        return ((self.train(index), self.test[index]) for index in range(len(self)))
+
     def take(self, indices: Sequence[int] | Ints) -> Splits:
         chosen = np.asarray(indices)
         return Splits(
@@ -107,7 +111,7 @@ class Splits:
         )
 
     def arrays(self) -> list[Ints]:
-        """All that tells these splits from others."""
+        """The arrays that identify these splits."""
         train = [self.listed.rows, self.listed.sizes] if self.listed else []
         return [
             self.test.rows,

@@ -31,10 +31,8 @@ def _in_given_order(table: Table, folds: int) -> OwnSplitter:
     """The table is sorted by time, and a count of folds cuts the rows as the caller has them."""
     from sklearn.model_selection import check_cv
 
-    splitter, lines = (
-        check_cv(folds, table.y, classifier=bool(table.classes)),
-        table.provenance.lines,
-    )
+    splitter = check_cv(folds, table.y, classifier=bool(table.classes))
+    lines = table.provenance.lines
     order = np.argsort(lines)
 
     def pairs(seed: int) -> Iterator[tuple[Ints, ...]]:

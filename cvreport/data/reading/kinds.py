@@ -81,7 +81,7 @@ class _Column:
         return refusal(f"{place}, {complaint}", "dataset", key)
 
     def remedies(self, strays: list[str]) -> str:
-        """By column, as a plain list would blank the same word where it is real."""
+        """Advises `missing` for this column alone, as the word may be a value in another."""
         entry = f"{{{yaml_word(self.name)}: [{', '.join(map(yaml_word, strays[:5]))}]}}"
         marking = (
             f"add {code(entry)} to `missing`"
@@ -142,7 +142,7 @@ def choose_rules(
 
 
 def _refined(rule: NumberRule, column: RawColumn, is_time: bool) -> ColumnRule:
-    """What only the values show: that the numbers are dates, or at which scale they stand."""
+    """A date rule for numbers such as 20210131; else the rule, with any range it must keep."""
     texts = column.texts if isinstance(column, Cells) else []
     if rule.format.unit == "%" or (rule.format.decimal == "," and "." in "".join(texts)):
         sizes = np.abs(rule.convert(column))
@@ -231,7 +231,8 @@ def _given_format(pattern: str | None) -> DateFormat | None:
     """The spec's format. Its order also settles columns that add a time or use other marks."""
     if pattern is None:
         return None
-    form = DateFormat(pattern.find("%d") < pattern.find("%m"), pattern)
+    day_first = pattern.find("%d") < pattern.find("%m") or re.search("%d.*%[bB]", pattern)
+    form = DateFormat(bool(day_first), pattern)
     with suppress(ValueError, re.error):
         if "%" in pattern and len(form.read(["-"])):
             return form
@@ -317,7 +318,7 @@ def _category_rule(column: _Column, as_typed: bool) -> CategoryRule:
 
 
 def _without_label(column: _Column) -> Missing:
-    """Beside two classes or more, a marker is no class: but for `None`, and `NA` beside `EU`."""
+    """A target's markers are gaps if two classes remain, except `None`, and `NA` among codes."""
     markers = sorted(column.counts.keys() - column.values)
     is_needed = len({text.casefold() for text in column.values}) < 2
     are_initials = all(re.fullmatch("[A-Z]{2}", text) for text in column.values)

@@ -51,8 +51,6 @@ def read_later(
     )
     try:
         grid = data_rows(_grid(data, options, layout["target"]))
-        if not len(grid.lines):
-            raise bad_file("the table has no rows. Check that it was saved in full.")
         titles = column_names(grid.names)
         find = column_finder(titles)
         if twice := [name for name in rules if titles.count(find(name) or "") > 1]:
@@ -92,12 +90,9 @@ def _is_plain(rule: ColumnRule) -> bool:
 def _placed(problem: Problem, where: str) -> Problem:
     key = str(problem.key[-1]) if problem.key else ""
     message = problem.message.replace(" The path is relative to the spec's folder.", "")
-    message = message.replace("the target `", "the column `")  # by which the header was sought
+    message = message.replace("the target `", "the column `")  # it may be a feature here
     how = f" Here, give it as `--set {key}=VALUE`." if key in LAYOUT_KEYS else ""
-    return Problem(
-        message + how,
-        where=where,
-    )
+    return Problem(message + how, where=where)
 
 
 def _grid(data: Any, options: DatasetOptions, target: str) -> Grid:
@@ -125,17 +120,12 @@ def _typed(name: str, column: RawColumn, rule: ColumnRule, grid: Grid) -> Any:
     try:
         return rule.apply(_series(column)).array
     except ValueError:
-        # Saved in another country, a column may still show by itself how it is written.
+        # The file may use another locale, so try the format that the column itself proves.
         plain, problems = DatasetOptions(target="", missing=list(rule.missing.texts)), Problems()
-        own = choose_rules({name: column}, grid, uses_of([name], plain), plain, problems, False)[0][
-            name
-        ]
+        uses = uses_of([name], plain)
+        own = choose_rules({name: column}, grid, uses, plain, problems, as_typed=False)[0][name]
         units = {getattr(getattr(each, "format", None), "unit", "") for each in (own, rule)}
-        if (
-            problems.found
-            or type(own) is not type(rule)
-            or not hasattr(own, "format")
-            or len(units) > 1
-        ):
+        is_same_kind = type(own) is type(rule) and hasattr(own, "format") and len(units) == 1
+        if problems.found or not is_same_kind:
             raise
         return rule.apply(pd.Series(own.convert(column))).array

@@ -203,7 +203,7 @@ def _check_row_names(header: Header, head: list[bytes]) -> None:
 
 
 def _fit(header: Header) -> tuple[int, ...]:
-    """How well a delimiter explains the file, weightiest sign first."""
+    """How well a delimiter explains the file, as a sort key."""
     width, is_space = len(header.names), header.delimiter == " "
     # Spaces also stand between words, so they must explain more.
     splits = width > 1 and (not is_space or header.is_even)

@@ -46,8 +46,6 @@ def read_sheet(
     is_frame = data is not None
     grid = read_frame(data, options) if is_frame else read_file(options, folder, also_used)
     grid = data_rows(grid)
-    if not len(grid.lines):
-        raise bad_file("the table has no rows. Check that it was saved in full.")
     uses, problems = uses_of(column_names(grid.names), options, also_used), Problems()
     columns = _distinct_columns(grid, uses, problems)
     rules, remarks = choose_rules(columns, grid, uses, options, problems, as_typed=is_frame)
@@ -160,7 +158,7 @@ def _column_notes(
 
 
 def data_rows(grid: Grid) -> Grid:
-    """Without empty rows, repeated headers, units, remarks and totals."""
+    """Without empty rows, repeated headers, units, remarks and totals. Refused if none is left."""
     for find, noun, where in (
         (_empty, "empty row", ""),
         (_repeated_header, "row", " repeating the header"),
@@ -177,6 +175,8 @@ def data_rows(grid: Grid) -> Grid:
             )
         if not grid.header_line:  # a DataFrame or a Parquet file has no layout to undo
             break
+    if not len(grid.lines):
+        raise bad_file("the table has no rows. Check that it was saved in full.")
     return grid
 
 

@@ -27,20 +27,8 @@ BLANKS = frozenset({"", "nan", "NaN", "NaT", "NULL", "null", "<NA>", "\\N"}) | {
     f"#{error}" for error in ("N/A", "NV", "DIV/0!", "VALUE!", "REF!", "NAME?", "NUM!", "NULL!")
 }
 # Missing among numbers, dates and booleans, in any letter case. Among words they may be meant.
-_MARKERS = {
-    "na",
-    "n/a",
-    "n.a.",
-    "none",
-    "nil",
-    "?",
-    ".",
-    "-",
-    "--",
-    "–",
-    "—",
-    *map(str.lower, BLANKS),
-}
+_MARKERS = {"na", "n/a", "n.a.", "none", "nil", "?", ".", "-", "--", "–", "—"}
+_MARKERS |= set(map(str.lower, BLANKS))
 _MARKERS |= {sign + word for sign in ("", "+", "-", "−") for word in ("inf", "infinity", "∞")}
 TRUTHS = dict.fromkeys(("false", "no", "f", "n", "0"), "0")
 TRUTHS |= dict.fromkeys(("true", "yes", "t", "y", "1"), "1")
@@ -175,7 +163,7 @@ class ColumnRule:
         return marker.lower() in self.missing.texts
 
     def _check_filled(self, raw: pd.Series) -> None:
-        """Nothing but markers is a broken export. Blanks are how a user says "unknown"."""
+        """Raises if there are only markers, as after a broken export. Blanks are allowed."""
         if all(is_marker(spell(value)) for value in raw):
             cells = cells_of(raw)
             marked = cells.where(lambda text: text and not self._is_expected(text))
@@ -186,7 +174,7 @@ class ColumnRule:
                 )
 
     def _check_read(self, cells: Cells, values: Array, is_alike: Callable[[str], object]) -> None:
-        """Cells that are alike, and yet unread, cast doubt on those that were read."""
+        """Raises if most cells are unread, or over 1% are unread and yet of the right kind."""
         filled = ~cells.where(lambda text: text in self.missing or is_marker(text))
         unread = cells[filled & pd.isna(values)]
         alike = unread.where(is_alike)
@@ -376,7 +364,7 @@ class CategoryRule(ColumnRule):
         seen = known.union(map(spell, self.levels))
         unseen = [text for text in values.categories if text not in seen and not is_marker(text)]
         rows, filled = int(values.isin(unseen).sum()), int(values.notna().sum())
-        if self.matching == "boolean":  # a third answer is new; one that replaces another is not
+        if self.matching == "boolean":  # recoded only if a known answer is gone
             lacks_one = not known <= set(values.categories)
             is_recoded = lacks_one and (rows >= _MANY or any(map(PLAIN.fullmatch, unseen)))
         else:

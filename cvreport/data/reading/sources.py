@@ -274,7 +274,7 @@ def _full_rows(
 def _uneven_rows(
     text: bytes, ends: Ints, is_even: Mask, header: Header
 ) -> Iterator[tuple[int, int, list[str]]]:
-    """The first line, last line and fields of each row that its separators cannot vouch for."""
+    """The first line, last line and fields of each row that is not marked as even."""
     delimiter, file, last = header.delimiter, io.BytesIO(text), header.body_line - 1
     reader = split_rows(file, delimiter)
     for line in (np.flatnonzero(~is_even) + 1).tolist():
