@@ -327,4 +327,4 @@ def main() -> None:
         sys.excepthook(*sys.exc_info())
         sys.exit(2)
     finally:
-        gc.freeze()  # nor is there need to sweep on the way out
+        gc.freeze()  # skips the collection at exit

@@ -1,5 +1,6 @@
 """The columns that may tell the time, and those that name a customer, a store or a patient."""
 
+import math
 import re
 
 import numpy as np
@@ -15,6 +16,8 @@ _FULL_PANEL = 0.8  # of all pairs of an entity and a time
 _CALENDAR = re.compile(r"year|yr|month|mnth|week|day|hour|quarter|period|wave|date", re.I)
 _DURATION = re.compile(r"time|(year|month|week|day|hour)s", re.I)
 _RUNS_ON = re.compile(r"(^|[\W_])(year|yr|period|wave|timestamp|date|epoch)$", re.I)
+_AGE = re.compile(r"(^|[\W_])(age|tenure|years|months|weeks|days)($|[\W_])", re.I)
+_FULL_CYCLES = {"day": 7, "month": 12, "mnth": 12, "quarter": 4, "hour": 24}
 _BIRTH = re.compile(r"birth|born|^dob$|built", re.I)
 _STUDIED = "subj|subject|patient|person|participant|student|speaker|individual|animal"
 _ENTITY = (
@@ -41,8 +44,21 @@ def named_like_duration(name: str) -> bool:
     return bool(_DURATION.fullmatch(name))
 
 
+def named_like_age(name: str) -> bool:
+    """Such a number grows as time passes."""
+    return bool(_AGE.search(name))
+
+
+def has_times_to_come(name: str, levels: int) -> bool:
+    """Whether a category will gain levels as time passes. After all twelve months, it will not."""
+    return named_like_time(name) and levels < _FULL_CYCLES.get(name.lower(), math.inf)
+
+
 def time_columns(probe: Probe) -> list[str]:
-    """Dates, then numbers named like a time. Trees fail on any other order, leak or not."""
+    """Dates, then numbers named like a time.
+
+    The name must say so, since trees do badly beyond the range of any number, time or not.
+    """
     frame = probe.table.frame
     names = [name for name in frame if name not in probe.table.roles and not _BIRTH.search(name)]
     dates = [name for name in names if is_date(frame[name])]
@@ -93,5 +109,5 @@ def panel_entity(probe: Probe, time: str) -> str | None:
 
 
 def is_study_subject(name: str) -> bool:
-    """Followed for a while, after which the model is for others."""
+    """Whether it names someone who is studied for a while, so that the model is for others."""
     return bool(re.search(_STUDIED, name, re.I))

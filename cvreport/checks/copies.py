@@ -16,7 +16,7 @@ from cvreport.words import code, percent
 
 
 def settle_copies(evaluation: Evaluation, audit: Audit) -> tuple[Evaluation, Audit]:
-    """Without the provision for copies, where no model gains from them."""
+    """If no model gains from copies, drop the splits that were added to keep them together."""
     table = evaluation.table
     if (copies := table.duplicate_groups) is None:
         return evaluation, audit
@@ -27,10 +27,8 @@ def settle_copies(evaluation: Evaluation, audit: Audit) -> tuple[Evaluation, Aud
     )
     gains = {}
     if any(not each.leaks for each in listed):
-        has_copy, both = (
-            np.bincount(copies)[copies] > 1,
-            (quoted_resampling(listed), evaluation.quoted),
-        )
+        has_copy = np.bincount(copies)[copies] > 1
+        both = (quoted_resampling(listed), evaluation.quoted)
         for name in (model.name for model in evaluation.fitted_models):
             apart, together = (_row_losses(table, evaluation.held_out[name, r.name]) for r in both)
             if (tested := ~np.isnan(apart + together)).any():

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cvreport.arrays import Ints
 from cvreport.checks.finding import Answer, Check, CouldNotCheck, Finding, accept_line
-from cvreport.checks.probe import FEWEST_ROWS, Probe
+from cvreport.checks.probe import FEWEST_ROWS, NO_COLUMNS, Probe
 from cvreport.data.table import is_text
 from cvreport.words import count, percent
 
@@ -17,7 +17,7 @@ _LARGE_EXCESS = 0.15  # of the rows
 _FEWEST_COPIES = 10
 _MOST_COLUMNS_VARIED = 30
 MATERIAL_GAIN = 0.02  # of a model's loss
-MANY = 0.08  # of the rows; so many copies, counted apart, would narrow the interval
+MANY = 0.08  # of the rows; counting so many copies as independent would narrow the interval
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ def _probe_gain(probe: Probe, duplicate_groups: Ints) -> tuple[float, str]:
 
 def _run(found: Duplicates) -> Answer:
     if not found.rows:
-        return CouldNotCheck("the models' features are not at hand as columns")
+        return CouldNotCheck(NO_COLUMNS)
     if not found.copies:
         return []
     seen = (

@@ -33,8 +33,7 @@ def _remedy(cause: Cause, model: ModelInfo, table: Table) -> str:
     if cause == "column" and table.forecast:
         return (
             "It asks for a column that it is not given. In a forecast, only a `known` one keeps "
-            "its "
-            f"name, and the others come as lags, like {code(f'{table.target}_lag_1')}."
+            f"its name, and the others come as lags, like {code(f'{table.target}_lag_1')}."
         )
     if cause in _REMEDIES and not (model.preprocess and cause in ("text", "gaps")):
         return _REMEDIES[cause]

@@ -8,6 +8,8 @@ from cvreport.checks.shifted import Past, holder
 from cvreport.checks.target_leak import TARGET_LEAK
 from cvreport.words import code, count
 
+_ASKED = "Is it only known afterwards?"
+
 
 def _run(probe: Probe) -> Answer:
     """A known column meets its own row's target. Any other leaks only if it holds a later one."""
@@ -18,16 +20,9 @@ def _run(probe: Probe) -> Answer:
     known = tuple(name for name in probe.features if name in table.forecast.known)
     answer = TARGET_LEAK.run(replace(probe, features=known)) if known else []
     if isinstance(answer, list):  # as lags they are harmless
+        if_so = "remove it from `known`"
         answer = [
-            replace(
-                each,
-                remedy=question(
-                    "Is it only known afterwards?",
-                    "remove it from `known`",
-                    "target-leak",
-                    *each.columns,
-                ),
-            )
+            replace(each, remedy=question(_ASKED, if_so, "target-leak", *each.columns))
             for each in answer
         ]
     name, steps = holder(probe, Past(table, table.series), -1)
@@ -35,9 +30,7 @@ def _run(probe: Probe) -> Answer:
         return answer
     seen = f"{code(name)} holds the {code(table.target)} of {count(steps, 'step')} later."
     fix = {"exclude": [name]}
-    remedy = question(
-        "Is it only known afterwards?", f"add {dataset_lines(fix)}", "target-leak", name
-    )
+    remedy = question(_ASKED, f"add {dataset_lines(fix)}", "target-leak", name)
     found = Finding("critical", seen, remedy, (name,), "flatters", fix)
     return [found, *(answer if isinstance(answer, list) else [])]
 

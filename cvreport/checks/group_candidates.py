@@ -75,7 +75,7 @@ def candidates(probe: Probe) -> list[Candidate]:
 
 
 def _or_alone(units: Ints) -> Ints:
-    """A row without a value stands alone."""
+    """Give each row without a value a unit of its own."""
     units[units < 0] = units.max() + 1 + np.arange((units < 0).sum())
     return units
 
@@ -106,9 +106,8 @@ def _of_column(probe: Probe, name: str) -> Candidate | None:
     comes_in_runs = np.count_nonzero(np.diff(units)) <= units.max()
     is_name = is_text(column) or named_like_id(name)
     is_name |= is_entity and bool(units.max() >= MANY_VALUES or comes_in_runs)
-    if not is_name and _is_a_quantity(
-        probe, units[known := column.notna().to_numpy()], np.flatnonzero(known)
-    ):
+    known = np.flatnonzero(column.notna())
+    if not is_name and _is_a_quantity(probe, units[known], known):
         return None
     share = _target_share(probe, units)
     return (

@@ -28,7 +28,7 @@ def _run(probe: Probe) -> Answer:
         return CouldNotCheck(probe.obstacle)
     every = sorted(candidates(probe), key=lambda c: (not c.is_named, -c.share))
     accepted = [c for c in every if is_accepted("hidden-group", c.columns, probe.accept)]
-    # Where the same customers will come back, so will their towns.
+    # Accepting a group accepts any coarser one: if customers come back, so do their towns.
     still_open = [
         c
         for c in every
@@ -82,15 +82,15 @@ def _try(probe: Probe, candidate: Candidate) -> Finding | None:
         len(columns) == 1 and (is_even(units) or (has_many and is_far_worse))
     )
     if not is_entity:
-        # A plain category is rightly missed when unseen. An entity shows through other columns.
+        # Any category does worse on unseen levels. Only an entity does so without its own column.
         blind = [probe.trial(rows, folds, without=columns) for folds in (held_out, as_planned)]
         least = _BLIND_WITH_MANY if has_many else _BLIND_WITH_FEW
         is_entity = blind[0].worse_than(blind[1], units[rows], least)
-    # To encode a column is to count on meeting its levels again.
+    # A user who encodes a column expects its levels to recur.
     is_entity &= candidate.is_named or not any(name in table.kinds for name in columns)
     evidence = f"Rows repeat by {candidate.words} ({candidate.values:,} values)."
     lines = f"{'change the group to' if table.group else 'add'} {dataset_lines(candidate.fix)}"
-    # Forward in time, meeting known groups again is a use of the model.
+    # A model that predicts later rows is meant to meet known groups again.
     if table.ordered or not is_entity:
         text = (
             f"{evidence} The score is for values that the model has seen. A quick probe model "

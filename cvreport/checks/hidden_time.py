@@ -18,7 +18,7 @@ from cvreport.checks.finding import (
     is_accepted,
     question,
 )
-from cvreport.checks.probe import MOST_ROWS, Probe, Trial, less_fit
+from cvreport.checks.probe import MOST_ROWS, Folds, Probe, Trial, less_fit
 from cvreport.checks.suspicions import suspected
 from cvreport.data.table import is_date, renumbered
 from cvreport.splits.forward import leak_free_forward
@@ -91,7 +91,7 @@ def _series_signs(probe: Probe, rows: Ints) -> tuple[float, bool]:
 def _trials(probe: Probe, rows: Ints, steps: Ints) -> tuple[Trial, Trial] | None:
     """On shuffled rows, and forward. Both train on as many rows, and test the same ones."""
     edges = np.unique(np.searchsorted(steps, steps[len(steps) * np.arange(1, 4) // 4]))
-    forward, shuffled, generator = [], [], probe.generator()
+    forward, shuffled, generator = Folds(), Folds(), probe.generator()
     together = probe.table.kept_together
     units = np.arange(len(rows)) if together is None else renumbered(together[rows])
     for start, stop in itertools.pairwise([*edges[edges > 0], len(rows)]):
@@ -107,7 +107,7 @@ def _trials(probe: Probe, rows: Ints, steps: Ints) -> tuple[Trial, Trial] | None
 
 
 def _forward_splits(probe: Probe, name: str | None) -> Splits:
-    """Those of `time_series_split`, on rows that are not sorted."""
+    """Run `time_series_split` on the rows in time order, and map them back to the table."""
     rows, steps = _in_order(probe, name, np.arange(len(probe.table)))
     bare = replace(probe.table, frame=probe.table.frame[[]], time=None).take(rows)
     made = leak_free_forward(ordered := replace(bare, steps=steps)).split(ordered, probe.seed)

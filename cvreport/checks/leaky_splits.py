@@ -27,16 +27,14 @@ def _leak(scores: Scores, leak: Leak, column: str | None, what: str) -> list[Fin
             flatters = gains[model] > 0 and not leak_free.low <= theirs.value <= leak_free.high
             digits = Digits.suiting(leak_free)
             seen += (
-                f" It gives {code(model)} {scores.headline.label} {digits(theirs.value)}"
-                f", against {digits(leak_free.value)} under {code(quoted.name)}"
+                f" It gives {code(model)} {scores.headline.label} {digits(theirs.value)}, "
+                f"against {digits(leak_free.value)} under {code(quoted.name)}"
                 f"{'.' if gains[model] > 0 else ', so here it flatters no model.'}"
             )
+        remedy = "The quoted score does not come from it."
         if flatters:
             remedy = "Do not pass that score on, and correct it with anyone who has been told it."
-            found.append(Finding("warning", seen, remedy, columns, "avoided"))
-        else:
-            remedy = "The quoted score does not come from it."
-            found.append(Finding("info", seen, remedy, columns, "avoided"))
+        found.append(Finding("warning" if flatters else "info", seen, remedy, columns, "avoided"))
     return found
 
 

@@ -29,8 +29,7 @@ def find_mix(
     probe: Probe, features: Sequence[str], rows: Ints, predictability: float
 ) -> tuple[str, list[str]] | None:
     """What was seen, and the columns. In a series, `predictability` tightens the limit."""
-    columns = {name: probe.values(name, rows) for name in features}
-    columns = {name: values for name, values in columns.items() if np.isnan(values).mean() < 0.2}
+    columns = _mostly_filled(probe, features, rows)
     y = probe.table.y[rows].astype(float)
     forms = {"weighted sum": (columns, y)}
     if y.min() >= 0 and not probe.table.classes and (above := y > 0).mean() > 0.2:
@@ -39,9 +38,8 @@ def find_mix(
         }
         forms["product or ratio"] = (logs, np.log(y[above]))
     # Where many rows share one target, a constant is already exact for them.
-    closenesses = _CLOSENESSES[
-        : 1 if np.unique(y, return_counts=True)[1].max() > 0.3 * len(y) else 2
-    ]
+    has_common_value = np.unique(y, return_counts=True)[1].max() > 0.3 * len(y)
+    closenesses = _CLOSENESSES[:1] if has_common_value else _CLOSENESSES
     for close, (form, (terms, target)) in product(closenesses, forms.items()):
         if used := _terms_of(terms, target, replace(close, limit=close.limit * predictability)):
             seen = f"A {form} of {names(used)} reproduces {code(probe.table.target)} {close.words}."
@@ -51,8 +49,7 @@ def find_mix(
 
 def find_total(probe: Probe, features: Sequence[str], rows: Ints) -> list[str]:
     """A total and its other parts, where one more part has no column. The total comes first."""
-    columns = {name: probe.values(name, rows) for name in features[:_MOST_COLUMNS]}
-    columns = {name: values for name, values in columns.items() if np.isnan(values).mean() < 0.2}
+    columns = _mostly_filled(probe, features[:_MOST_COLUMNS], rows)
     matrix = np.column_stack([np.ones(len(rows)), *columns.values()])
     complete = ~np.isnan(matrix).any(1)
     matrix, y = matrix[complete], probe.table.y[rows][complete]
@@ -68,6 +65,11 @@ def find_total(probe: Probe, features: Sequence[str], rows: Ints) -> list[str]:
     return [list(columns)[at] for at in np.argsort(-signs, kind="stable") if signs[at]]
 
 
+def _mostly_filled(probe: Probe, features: Sequence[str], rows: Ints) -> dict[str, Floats]:
+    columns = {name: probe.values(name, rows) for name in features}
+    return {name: values for name, values in columns.items() if np.isnan(values).mean() < 0.2}
+
+
 def _terms_of(columns: dict[str, Floats], y: Floats, close: _Closeness) -> list[str]:
     if not 2 <= len(columns) <= _MOST_COLUMNS:
         return []
@@ -79,7 +81,7 @@ def _terms_of(columns: dict[str, Floats], y: Floats, close: _Closeness) -> list[
     matrix = (matrix - matrix.mean(0)) / np.where(np.ptp(matrix, axis=0) > 0, matrix.std(0), 1)
     if not _reproduces(matrix, y, close):
         return []
-    # Many sets of columns may do. Add the most helpful until they suffice, then drop the idle.
+    # Many sets of columns may do. Add the best until they suffice, then drop any not needed.
     chosen: list[int] = []
     rest, left = matrix, y - y.mean()
     while len(chosen) < len(columns) and not _reproduces(matrix[:, chosen], y, close):
@@ -87,10 +89,8 @@ def _terms_of(columns: dict[str, Floats], y: Floats, close: _Closeness) -> list[
         helps[chosen] = -1
         chosen.append(int(helps.argmax()))
         direction = rest[:, chosen[-1]] / (np.linalg.norm(rest[:, chosen[-1]]) or 1)
-        rest, left = (
-            rest - np.outer(direction, direction @ rest),
-            left - direction * (direction @ left),
-        )
+        rest = rest - np.outer(direction, direction @ rest)
+        left = left - direction * (direction @ left)
     for column in chosen[:30]:
         if _reproduces(matrix[:, [each for each in chosen if each != column]], y, close):
             chosen.remove(column)

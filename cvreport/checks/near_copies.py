@@ -14,7 +14,7 @@ from cvreport.checks.finding import (
     dataset_lines,
     question,
 )
-from cvreport.checks.probe import MOST_ROWS, Probe, Trial
+from cvreport.checks.probe import MOST_ROWS, Folds, Probe, Trial
 from cvreport.checks.suspicions import folds_by, suspected
 from cvreport.data.alike import JUMP, alike_groups, feature_space, jumps_in, neighbours_of_first
 from cvreport.words import percent
@@ -62,7 +62,7 @@ def _run(probe: Probe) -> Answer:
     return [_finding(probe, groups, (apart, together))]
 
 
-def _line(space: Floats, truth: Floats, folds: list[tuple[Ints, Ints]]) -> Trial:
+def _line(space: Floats, truth: Floats, folds: Folds) -> Trial:
     matrix, predicted = np.column_stack([np.ones(len(space)), space]), np.zeros(truth.shape)
     for train, test in folds:
         known = matrix[train]

@@ -1,6 +1,6 @@
 """A small, quick model that measures what a way of splitting does to the score."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +14,9 @@ FEWEST_ROWS = 30
 MOST_ROWS = 2000
 _FOLDS = 3
 _MOST_COLUMNS = 60
+NO_COLUMNS = "the models' features are not at hand as columns"
+
+Folds = list[tuple[Ints, Ints]]  # training and test rows
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Trial:
     def words(self) -> str:
         if self.truth.shape[1] == 1:
             score = f"R² {1 - self.unexplained:.2f}".replace("-", "−")
-            return score + " (worse than guessing)" * (self.unexplained > 1.005)
+            return f"{score} (worse than guessing)" if self.unexplained > 1.005 else score
         is_right = self.predicted.argmax(1) == self.truth.argmax(1)
         recalls = [is_right[label > 0].mean() for label in self.truth.T if label.any()]
         return f"balanced accuracy {np.mean(recalls):.2f}"
@@ -63,7 +66,7 @@ class Probe:
     @property
     def obstacle(self) -> str:
         if not self.features:
-            return "the models' features are not at hand as columns"
+            return NO_COLUMNS
         return f"fewer than {FEWEST_ROWS} rows" if len(self.table) < FEWEST_ROWS else ""
 
     def generator(self) -> np.random.Generator:
@@ -88,7 +91,7 @@ class Probe:
             return np.arange(rows)
         return (np.arange(10)[:, None] * (rows // 10) + np.arange(size // 10)).ravel()
 
-    def folds(self, rows: Ints, units: Ints | None) -> list[tuple[Ints, Ints]]:
+    def folds(self, rows: Ints, units: Ints | None) -> Folds:
         """Random folds of whole units, as positions in `rows`."""
         units = np.arange(len(rows)) if units is None else renumbered(units[rows])
         fold = (self.generator().permutation(int(units.max()) + 1) % _FOLDS)[units]
@@ -109,22 +112,19 @@ class Probe:
         low, high = np.quantile(y, [0.01, 0.99])
         return (np.clip(y, low, high) if low < high else y)[:, None]
 
-    def residuals(self, rows: Ints, without: Sequence[str] = ()) -> Floats:
+    def residuals(self, rows: Ints) -> Floats:
         """What a straight line through the numeric features leaves of the target."""
-        names = [name for name in self.numeric_features if name not in without]
         truth = self.truth(rows)
         return less_fit(
             truth[:, np.argsort(-truth.var(0), kind="stable")[:10]],
-            self.matrix(names[: min(30, len(rows) // 10)], rows),
+            self.matrix(self.numeric_features[: min(30, len(rows) // 10)], rows),
         )
 
     @cached_property
     def numeric_features(self) -> list[str]:
         return [name for name in self.features if not is_text(self.table.frame[name])]
 
-    def trial(
-        self, rows: Ints, folds: Iterable[tuple[Ints, Ints]], without: Sequence[str] = ()
-    ) -> Trial:
+    def trial(self, rows: Ints, folds: Folds, without: Sequence[str] = ()) -> Trial:
         """Predictions for the tested rows, in the order of `rows`."""
         from sklearn.ensemble import ExtraTreesRegressor
 

@@ -34,7 +34,7 @@ class Rival:
 
 
 def rival_of(scores: Scores, model: str) -> Rival | None:
-    """Measured once."""
+    """Measured once for each model, and kept in `scores.analyses`."""
     if (key := f"the rival of {model}") not in scores.analyses:
         find = _plain_guess if scores.table.forecast else _last_value
         applies = scores.quoted.forward and not scores.table.classes
@@ -72,9 +72,8 @@ def _last_value(scores: Scores, score: ModelScores) -> Rival | None:
     past = Past(table, groups)
     column, held = holder(probe, past)
     tested = table.steps[splits.test.rows]
-    spans = np.maximum.reduceat(tested, splits.test.offsets[:-1]) - np.minimum.reduceat(
-        tested, splits.test.offsets[:-1]
-    )
+    starts = splits.test.offsets[:-1]
+    spans = np.maximum.reduceat(tested, starts) - np.minimum.reduceat(tested, starts)
     # A model that is trained anew for every step has the last value among its training rows.
     is_retrained = not (spans.any() or score.info.outside or scores.quoted.whole_groups)
 
@@ -83,10 +82,8 @@ def _last_value(scores: Scores, score: ModelScores) -> Rival | None:
         if len(kept := np.flatnonzero(~np.isnan(values))) < _LEAST_SHARE * len(values):
             return None
         rows = splits.test.rows[kept]
-        clusters, theirs = (
-            score.clusters.take(kept, rows),
-            LabelledPrediction.of(table, rows, Prediction(values[kept])),
-        )
+        clusters = score.clusters.take(kept, rows)
+        theirs = LabelledPrediction.of(table, rows, Prediction(values[kept]))
         own, estimate = (
             pooled_estimate(scores.headline, each, clusters, 0)
             for each in (score.labelled.take(kept), theirs)

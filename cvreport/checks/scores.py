@@ -48,13 +48,12 @@ def _no_skill(audit: Audit, scores: Scores) -> Answer:
     how = "is worse than" if skill.clear else "cannot be told apart from"
     seen = (
         f"The best model, {code(scores.best.model)}, {how} {scores.baseline.does}: "
-        f"{scores.headline.label} "
-        f"{digits(best.value)} against {digits(scores.guess.value)}."
+        f"{scores.headline.label} {digits(best.value)} against {digits(scores.guess.value)}."
     )
     if best.periods is not None and scores.guess.periods is not None:
         ahead = np.count_nonzero(scores.headline.sign * (best.periods - scores.guess.periods) > 0)
         seen += f" It is ahead in {ahead} of {len(best.periods)} periods."
-    return [Finding("warning", seen, "Do not rely on it yet; " + way_to_skill(scores, audit) + ".")]
+    return [Finding("warning", seen, f"Do not rely on it yet; {way_to_skill(scores, audit)}.")]
 
 
 def more_origins(scores: Scores) -> str:
@@ -166,11 +165,9 @@ def _drift(scores: Scores) -> Answer:
 
 def score_checks(audit: Audit) -> tuple[Check[Scores], ...]:
     def once_trusted(run: Callable[[Scores], Answer]) -> Callable[[Scores], Answer]:
-        return (
-            (lambda _: CouldNotCheck("the scores cannot be trusted yet"))
-            if audit.is_critical
-            else run
-        )
+        if audit.is_critical:
+            return lambda _: CouldNotCheck("the scores cannot be trusted yet")
+        return run
 
     return (
         Check(

@@ -27,7 +27,10 @@ class Past:
 
 
 def holder(probe: Probe, past: Past, direction: int = 1) -> tuple[str | None, int]:
-    """The feature that holds the nearest earlier value, in any unit, and that lag. Or later."""
+    """The feature that holds the nearest earlier value, in any unit, and that lag.
+
+    With a `direction` of -1, the nearest later value.
+    """
     rows, names = probe.sample(), probe.numeric_features[:_MOST_FEATURES]
     features = np.array([probe.values(name, rows) for name in names]).T
     is_filled = ~np.isnan(features)

@@ -1,10 +1,8 @@
 """Checks on the splits, which need no fit."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from cvreport.checks.finding import Answer, Check, Finding
+from cvreport.checks.finding import Answer, Check, Effect, Finding
 from cvreport.evaluation import Evaluation
 from cvreport.splits.checks import never_trained
 from cvreport.words import code, names
@@ -51,8 +49,8 @@ def _unseen_classes(design: Evaluation) -> Answer:
                 "no model can predict it there, and some cannot be fitted."
             )
             remedy = "Train on more rows in each split, or merge classes."
-            finding = Finding("warning", seen, remedy, (table.target,))
-            found.append(replace(finding, effect="distorts") if each is quoted else finding)
+            effect: Effect | None = "distorts" if each is quoted else None
+            found.append(Finding("warning", seen, remedy, (table.target,), effect))
     return found
 
 

@@ -45,11 +45,9 @@ def suspected(
 
 def settled(finding: Finding, scores: Scores, model: str, retested: HeldOut) -> Finding:
     """Critical if the harder test falls outside the model's interval, and otherwise a note."""
-    metric, listed, suspicion = (
-        scores.headline,
-        scores.of(model)[scores.headline],
-        finding.suspicion,
-    )
+    metric = scores.headline
+    listed = scores.of(model)[scores.headline]
+    suspicion = finding.suspicion
     assert suspicion
     cautious = point_estimate(metric, retested.labelled(scores.table), retested.splits)
     if retested.errors or math.isnan(drop := metric.sign * (listed.value - cautious)):

@@ -18,21 +18,20 @@ from cvreport.checks.finding import (
 )
 from cvreport.checks.linear_mix import find_mix, find_total
 from cvreport.checks.made_from_target import find_made
-from cvreport.checks.probe import FEWEST_ROWS, Probe
+from cvreport.checks.probe import FEWEST_ROWS, Folds, Probe
 from cvreport.checks.rolling import find_rolling
 from cvreport.checks.suspicions import suspected
 from cvreport.data.matrix import ranks_of
 from cvreport.data.table import is_text, renumbered
 from cvreport.words import code, names
 
-# Shares of the naive error that one column leaves: a leak, a warning, and a leak if it towers.
+# The most of the naive error that one column may leave, to be: a leak, a warning, and a leak
+# provided that it predicts far better than all the other columns together.
 _LIMITS = {"classification": (0.02, 0.05, 0.15), "regression": (0.002, 0.012, 0.03)}
-_TOWERS = 5  # times less error than all the other columns leave
-_HARD_OTHERWISE = 0.08
+_FAR_BETTER = 5  # times less error than all the other columns leave
+_HARD_OTHERWISE = 0.08  # of the variance, left by the other columns
 _ENOUGH_ROWS = 500
 _FEWEST_MINORITY = 8
-
-Folds = list[tuple[Ints, Ints]]
 
 
 def _run(probe: Probe) -> Answer:
@@ -104,7 +103,8 @@ def _levels(
     stands_out = len(suspects) == 1 or (suspects and len(rows) >= _ENOUGH_ROWS)
     if stands_out and len(probe.features) - len(suspects) >= 2:
         others = probe.trial(rows, folds, without=suspects).unexplained
-        outright = max(outright, others / _TOWERS * (others > _HARD_OTHERWISE))
+        if others > _HARD_OTHERWISE:
+            outright = max(outright, others / _FAR_BETTER)
     return {
         name: "critical" if left[name] <= outright else "warning"
         for name in suspects
@@ -135,7 +135,7 @@ def _naive_error(probe: Probe, rows: Ints, y: Floats) -> float:
 
 
 def _runs_with(probe: Probe, name: str, rows: Ints, ranks: Floats) -> bool:
-    """A copy of a number rises or falls with it. A clock only traces its wiggles."""
+    """A copy of the target rises or falls with it. A time can predict it without doing so."""
     values = probe.values(name, rows)
     known = ~np.isnan(values)
     if is_text(probe.table.frame[name]) or len(np.unique(values[known])) < len(rows) / 10:

@@ -16,9 +16,8 @@ from cvreport.words import code, percent
 
 _FEWEST_VALUES = 5
 _MATCHING = 0.95  # of the rows
-_MATERIAL = (
-    0.02  # of each mean that its own row makes up; a model hides about twice that of its loss
-)
+# A row's own part in its mean. That hides about twice as large a share of a model's loss.
+_MATERIAL = 0.02
 _LARGEST_CATEGORY = 50  # past which a row's part in the mean is not material
 
 
@@ -48,8 +47,8 @@ def _run(probe: Probe) -> Answer:
                 f"the whole table. A row's own outcome makes up about {percent(part)} of its value."
             )
             remedy = (
-                f"Add {dataset_lines({'exclude': [name]})}, and let a model "
-                "learn from the category itself. If these are means of other rows, add "
+                f"Add {dataset_lines({'exclude': [name]})}, and let a model learn from the "
+                "category itself. If these are means of other rows, add "
                 f"{accept_line('target-mean', name)}."
             )
             found.append(
@@ -64,27 +63,23 @@ def _whole_values(probe: Probe, name: str, some: Floats, label: int) -> tuple[Fl
     rows = np.arange(len(table))
     if len(some) < len(table):
         rows = np.flatnonzero(column.isin(some))
-    return probe.values(name, rows), 1.0 * (
-        table.y[rows] == label if table.classes else table.y[rows]
-    )
+    y = table.y[rows]
+    return probe.values(name, rows), 1.0 * (y == label if table.classes else y)
 
 
 def _own_part(column: Floats, y: Floats, is_share: bool) -> float:
     """A row's mean weight in its own value, or 0 if the values are no means of the target."""
     known = ~np.isnan(column)
     values, places, sizes = np.unique(column[known], return_inverse=True, return_counts=True)
-    means, spread = (
-        np.bincount(places, y[known]) / sizes,
-        np.bincount(places, y[known] ** 2) / sizes,
-    )
+    means = np.bincount(places, y[known]) / sizes
+    spread = np.bincount(places, y[known] ** 2) / sizes
     decimals = next((d for d in range(6) if np.allclose(values.round(d), values, 0, 1e-9)), 6)
     # Coarse rounding would let any well-calibrated score pass for a mean.
     rounding = min(0.51 * 10.0**-decimals, 0.02 * y.std()) + 1e-6 * np.abs(values)
     matches = np.abs(means - values) <= rounding
     is_mixed = spread - means**2 > 1e-9 * y.var()
-    if (matches & is_mixed).sum() < _FEWEST_VALUES or sizes[
-        matches
-    ].sum() < _MATCHING * sizes.sum():
+    is_mostly_means = sizes[matches].sum() >= _MATCHING * sizes.sum()
+    if (matches & is_mixed).sum() < _FEWEST_VALUES or not is_mostly_means:
         return 0.0
     if not is_share:
         return float(len(values) / sizes.sum())

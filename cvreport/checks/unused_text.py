@@ -6,7 +6,7 @@ import numpy as np
 
 from cvreport.arrays import Floats, Ints
 from cvreport.checks.finding import Answer, Check, CouldNotCheck, Finding, dataset_lines, question
-from cvreport.checks.probe import Probe, Trial, less_fit
+from cvreport.checks.probe import Folds, Probe, Trial, less_fit
 from cvreport.data.matrix import ranks_of
 from cvreport.data.text import tf_idf, vocabulary
 from cvreport.words import code
@@ -23,9 +23,8 @@ def _run(probe: Probe) -> Answer:
         *table.provenance.reserved,
         *table.provenance.excluded,
     }
-    if not (
-        unused := [n for n, kind in table.kinds.items() if kind == "text" and n not in left_out]
-    ):
+    unused = [n for n, kind in table.kinds.items() if kind == "text" and n not in left_out]
+    if not unused:
         return None
     rows = probe.sample(table.kept_together)
     folds = probe.folds(rows, table.kept_together)
@@ -55,7 +54,7 @@ def _run(probe: Probe) -> Answer:
     return found
 
 
-def _by_words(probe: Probe, name: str, rows: Ints, folds: list[tuple[Ints, Ints]]) -> Floats:
+def _by_words(probe: Probe, name: str, rows: Ints, folds: Folds) -> Floats:
     from sklearn.linear_model import Ridge
 
     column = probe.table.frame[name].take(rows).cat.remove_unused_categories()

@@ -16,7 +16,7 @@ from cvreport.processes import starts_quickly
 from cvreport.workers import Died, Pool, cores
 
 _FORK_SECONDS, _SPAWN_SECONDS = 0.25, 3.0  # of work, below which workers do not pay
-_UNDERRATED = 2
+_UNDERRATED = 2  # start-ups' worth of work left, at which workers take over
 LONG_SECONDS = 5.0
 _PRELOAD = (__name__, "sklearn.ensemble", "sklearn.linear_model")
 _GIVEN_UP = Died("it killed two workers, so it was given up")
@@ -99,7 +99,7 @@ def _run(
                 left = (time.perf_counter() - started) * sum(seconds[done:]) / sum(seconds[:done])
                 if workers > 1 and left > _UNDERRATED * start_up:
                     break
-    if done < len(jobs) and not multiprocessing.current_process().daemon:  # which has no children
+    if done < len(jobs) and not multiprocessing.current_process().daemon:  # a daemon cannot fork
         with ExitStack() as stack:
             try:
                 pool = stack.enter_context(Pool(workers, runner, pack=pack, preload=_PRELOAD))

@@ -49,7 +49,7 @@ def fit_all(
     needs: dict[str, list[tuple[Ints, Job, list[tuple[Ints, HeldOut]]]]] = {}
 
     def request(wanted: Job) -> tuple[Splits, list[tuple[Ints, HeldOut]]]:
-        """With a list that will hold the pieces. Equal jobs of any requests are done once."""
+        """Its splits, and a list that their results will fill. Equal jobs are done once."""
         position, splits = wanted.learner, wanted.splits
         pieces: list[tuple[Ints, HeldOut]] = []
         if (made := learners[position].made_elsewhere) is not None:
@@ -102,9 +102,8 @@ def fit_all(
     )
     _log_failures(held_out)
     total = sum(len(job.splits) for job in jobs.values())
-    return replace(design, held_out=held_out, extra=more, requests=extra), FitCount(
-        total, cached, seconds
-    )
+    evaluation = replace(design, held_out=held_out, extra=more, requests=extra)
+    return evaluation, FitCount(total, cached, seconds)
 
 
 def _scored_on_training(splits: Splits, seed: int) -> Mask:

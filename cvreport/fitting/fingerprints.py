@@ -17,12 +17,10 @@ import sklearn
 
 from cvreport.arrays import digest
 from cvreport.fitting.learner import Learner
-from cvreport.fitting.libraries import with_nested
+from cvreport.fitting.libraries import CORE_LIBRARIES, with_nested
 from cvreport.fitting.runner import FoldRunner
 from cvreport.imports import is_installed
 from cvreport.version import __version__
-
-CORE_LIBRARIES = ("sklearn", "numpy", "scipy", "pandas")
 
 
 def learner_digests(runner: FoldRunner) -> list[str | None]:
@@ -60,18 +58,9 @@ def learner_digests(runner: FoldRunner) -> list[str | None]:
                 for n in learner.features
             ]
         if learner.splits_inside:
-            parts += [
-                learner.tune_folds,
-                table.in_new_areas,
-                table.map_unit,
-                table.ordered,
-                table.steps,
-                table.groups,
-            ]
-            parts += [
-                table.duplicate_groups,
-                *map(columns.get, (table.time or "", *table.coordinates)),
-            ]
+            parts += [learner.tune_folds, table.in_new_areas, table.map_unit, table.ordered]
+            parts += [table.steps, table.groups, table.duplicate_groups]
+            parts += map(columns.get, (table.time or "", *table.coordinates))
         if metric:
             parts += [metric.name, learner.threshold]
             parts += [*columns.values()] if scorer else []  # it may read any of them
@@ -125,15 +114,10 @@ def _environment() -> list[Any]:
 @functools.cache
 def _own_source() -> str:
     root = Path(__file__).parents[1]
-    files = [f for part in ("fitting", "metrics", "splits") for f in (root / part).rglob("*.py")]
-    return digest(
-        *(
-            file.read_bytes()
-            for file in sorted(
-                [*files, root / "evaluation.py", root / "arrays.py", *(root / "data").rglob("*.py")]
-            )
-        )
-    )
+    parts = ("data", "fitting", "metrics", "splits")
+    files = [file for part in parts for file in (root / part).rglob("*.py")]
+    files += [root / "evaluation.py", root / "arrays.py"]
+    return digest(*(file.read_bytes() for file in sorted(files)))
 
 
 def library_version(top: str) -> str:

@@ -24,7 +24,8 @@ from cvreport.metrics.metric import Prediction
 from cvreport.splits.inner import inner_splits
 from cvreport.splits.resampling import Nesting
 
-_INNER_FOLDS, _FORWARD_FOLDS = 5, 10  # in time, the first stretch goes without
+# More in time, since no inner split tests the first period, which then gets no encoding.
+_INNER_FOLDS, _FORWARD_FOLDS = 5, 10
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,7 @@ class GivenData:
 @dataclass(frozen=True, kw_only=True)
 class Learner(ModelInfo):
     chains: tuple[tuple[Any, ...], ...] = ()  # for each setting: unfitted steps, then the estimator
-    sharing_sets: tuple[
-        tuple[int, ...], ...
-    ] = ()  # the settings, grouped where one fit serves them
+    sharing_sets: tuple[tuple[int, ...], ...] = ()  # the settings that one fit serves together
     preset: str = ""  # its model type, where it has one
     width: int = 0  # columns after encoding
     weight_argument: str | None = None
@@ -134,9 +133,8 @@ class FeatureSource:
         learnt, parts = zip(
             *(encoding.fit(column, fold) for encoding, column in self._own), strict=True
         )
-        return replace(encoder, learnt=learnt), _side_by_side(
-            encoder.transform(self.data, rows), *parts
-        )
+        encoded = _side_by_side(encoder.transform(self.data, rows), *parts)
+        return replace(encoder, learnt=learnt), encoded
 
     def _targets(self, table: Table) -> Floats:
         if table.classes:

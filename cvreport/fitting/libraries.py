@@ -11,6 +11,7 @@ import pandas as pd
 from cvreport.errors import refusal
 from cvreport.imports import declared_parameters
 
+CORE_LIBRARIES = ("sklearn", "numpy", "scipy", "pandas")
 _BOOSTERS = ("lightgbm", "xgboost", "catboost")
 _BY_PROBABILITIES = (
     "lightgbm.LGBMClassifier",
@@ -35,12 +36,8 @@ def reads_categories(estimator: Any) -> bool:
 
 
 def last_step(estimator: Any) -> Any:
-    """Of a plain scikit-learn pipeline. Any other estimator is its own."""
-    is_plain = (type(estimator).__module__, type(estimator).__name__) == (
-        "sklearn.pipeline",
-        "Pipeline",
-    )
-    return estimator.steps[-1][1] if is_plain else estimator
+    """Of a plain scikit-learn pipeline. Any other estimator is returned as it is."""
+    return estimator.steps[-1][1] if exact_name(estimator) == "sklearn.Pipeline" else estimator
 
 
 def exact_name(estimator: Any) -> str:

@@ -17,11 +17,11 @@ from typing import Any
 import sklearn
 
 from cvreport.errors import refusal
+from cvreport.fitting.libraries import CORE_LIBRARIES
 from cvreport.fitting.runner import Answer, FoldRunner, Job
 from cvreport.imports import portable
 from cvreport.words import code
 
-_CORE = ("sklearn", "numpy", "scipy", "pandas")
 # The threads of a process share the global seeds, the thread limits and the warning filters.
 _ONE_FIT_AT_A_TIME = threading.Lock()
 
@@ -74,13 +74,13 @@ def _modules_named(pickled: bytes) -> list[str]:
     names = {word for word in words if re.fullmatch(r"\w+(\.\w+)*", word)}
     ignored = {*sys.stdlib_module_names, "__main__", "cloudpickle", "cvreport"}
     names = {name for name in names if name.partition(".")[0] not in ignored}
-    return sorted({*_CORE, *names, *(name.partition(".")[0] for name in names)})
+    return sorted({*CORE_LIBRARIES, *names, *(name.partition(".")[0] for name in names)})
 
 
 def _packages_of(modules: Iterable[str]) -> list[str]:
     """The distributions of the models' libraries, and all that those require."""
     providers = metadata.packages_distributions()
-    core = {package for module in _CORE for package in providers.get(module, ())}
+    core = {package for module in CORE_LIBRARIES for package in providers.get(module, ())}
     waiting = {package for module in modules for package in providers.get(module, ())}
     found: set[str] = set()
     while waiting := waiting - found - core:
@@ -92,7 +92,7 @@ def _packages_of(modules: Iterable[str]) -> list[str]:
 
 
 def _versions(modules: Collection[str], packages: Collection[str] | None) -> dict[str, str]:
-    """What is loaded, which an upgrade leaves as it was. Given `packages`, what is on disk too."""
+    """Of the loaded modules, which an upgrade does not change; given `packages`, on disk too."""
     loaded = {name: vars(sys.modules[name]) for name in modules if sys.modules.get(name)}
     found = {"Python": "{}.{}".format(*sys.version_info)}
     for name, module in loaded.items():
@@ -107,7 +107,7 @@ def _versions(modules: Collection[str], packages: Collection[str] | None) -> dic
     for name, module in loaded.items():
         file = Path(module.get("__file__") or "")
         # A library under development changes without a new version.
-        if file.suffix == ".py" and file.is_file() and name.partition(".")[0] not in _CORE:
+        if file.suffix == ".py" and file.is_file() and name.partition(".")[0] not in CORE_LIBRARIES:
             found[f"the code of {code(name)}"] = _checksum([file])
     return found
 

@@ -30,10 +30,8 @@ def retest(
     elif without:  # a pipeline may ask for the column by name
         order = np.random.default_rng(design.seed).permutation(len(table))
         frame = shuffled_columns(table.frame, table.frame.columns, without, order)
-        table, learner = (
-            replace(table, frame=frame),
-            learner.with_shuffled(np.arange(len(table)), without, order),
-        )
+        table = replace(table, frame=frame)
+        learner = learner.with_shuffled(np.arange(len(table)), without, order)
     done, fits = fit_all(
         replace(design, table=table), [learner], {"": ExtraSplits(splits)}, runtime, only_extra=True
     )

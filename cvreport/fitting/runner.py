@@ -35,7 +35,7 @@ _MANY_GROUPS = 30
 
 
 class Part(NamedTuple):
-    """Of the search inside a split."""
+    """A piece of the search inside a split: some candidates, on one inner split."""
 
     inner_split: int
     sets: tuple[tuple[int, ...], ...]
@@ -52,7 +52,7 @@ class Job:
     nesting: Nesting = Nesting()
     shuffles: Shuffles | None = None
     part: Part | None = None  # then it only scores some candidates
-    choice: tuple[int, float] | None = None  # that such parts have made, and its inner score
+    choice: tuple[int, float] | None = None  # the setting that its parts chose, and its inner score
 
 
 @dataclass(frozen=True)
@@ -165,7 +165,8 @@ class FoldRunner:
     ) -> Prediction:
         rows, generator = asked.rows_of(test), np.random.default_rng([self.seed, test[0]])
         places = np.arange(len(rows))
-        # A fold may hold one group or area alone. In time, other periods' values were never seen.
+        # A fold of few groups or one area varies too little, so the whole table lends values.
+        # Not in time, where the model has never seen those of later periods.
         groups = self.table.groups
         is_narrow = self.table.in_new_areas or (
             groups is not None and len(set(groups[test])) < _MANY_GROUPS
@@ -175,11 +176,9 @@ class FoldRunner:
         rows, order = np.concatenate([rows, donors]), np.tile(places + len(rows), 2)
         frame, made = self.table.frame[list(learner.features)].take(rows), []
         for names in filter(set(learner.features).intersection, asked.columns):
-            moved = (
-                shuffled_columns(frame, frame.columns, names, order),
-                self.table.provenance.rules,
-            )
-            source = FeatureSource(learner.with_shuffled(rows, names, order), *moved)
+            moved = shuffled_columns(frame, frame.columns, names, order)
+            shuffled = learner.with_shuffled(rows, names, order)
+            source = FeatureSource(shuffled, moved, self.table.provenance.rules)
             with seeded(self.seed):
                 made.append(fitted.predict(source.rows(places, fitted.encoder)))
         return Prediction.joined(made)

@@ -13,7 +13,7 @@ from cvreport.fitting.tuning import best_of
 from cvreport.workers import Died, cores
 
 _JOBS_EACH = 6  # for each worker, so that none is long idle at the end
-_CLUSTER = 32  # workers; a cluster's may come and go
+_CLUSTER = 32  # workers assumed on a cluster, where the real number may change
 _WORTH_CUTTING = 0.1  # rough seconds
 
 
@@ -41,10 +41,8 @@ def run_searching(
         own = _parts(runner, jobs[at], -(-_JOBS_EACH * workers // len(tuned)))
         refit = seconds[at] / runner.learners[jobs[at].learner].fits_each_split
         parts += [replace(jobs[at], part=part) for part in own]
-        owners, costs = (
-            owners + [at] * len(own),
-            costs + [(seconds[at] - refit) / len(own)] * len(own),
-        )
+        owners += [at] * len(own)
+        costs += [(seconds[at] - refit) / len(own)] * len(own)
         seconds[at] = refit
     # A job waits until its parts are done, and then gets their choice.
     every, waiting = [*parts, *jobs], {len(parts) + at for at in owners}

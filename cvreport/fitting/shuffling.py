@@ -1,4 +1,4 @@
-"""Columns cut loose from their rows, in whatever form the caller keeps them."""
+"""Shuffling some columns of a table, in whatever form the caller keeps it."""
 
 from collections.abc import Collection, Iterable
 from typing import Any

@@ -181,7 +181,7 @@ def prepared(
         y = pd.Series(y, encoded.index, name=table.target)
     for part in (part for link in chain for part in libraries.with_nested(link)):
         libraries.limit_threads(part, threads)
-        # Scores of pairs of classes cannot rank rows. A stack only learns from them.
+        # One-vs-one scores cannot rank rows. A stack may keep them, as they are only its inputs.
         if hasattr(part, "decision_function_shape") and not hasattr(estimator, "stack_method"):
             part.decision_function_shape = "ovr"
     for booster in learner.boosters(chain):

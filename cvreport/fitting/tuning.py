@@ -85,7 +85,8 @@ class Search:
             if made:
                 yield from zip(positions, made, strict=True)
                 continue
-            self.inexact |= {positions} if positions[1:] and index == 0 else set()
+            if positions[1:] and index == 0:
+                self.inexact.add(positions)
             yield from (
                 attempt(at, lambda at: refit(at).predict(_copied(test)), self.seed)
                 for at in positions

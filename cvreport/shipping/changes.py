@@ -1,28 +1,23 @@
-"""Changes to a column that a file's export makes, and the world does not: each with its undoing."""
+"""Changes to a column that come from how a file was exported, and how to undo each."""
 
 import difflib
 import itertools
-import math
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from cvreport.checks.clocks import named_like_time
+from cvreport.checks.clocks import has_times_to_come, named_like_age
 from cvreport.data.bands import FEWEST_ROWS
 from cvreport.data.table import is_text
-from cvreport.shipping.profile import SHARES, Profile, profile_of
+from cvreport.shipping.profile import SHARES, Profile
 from cvreport.words import code, count, listing, percent
 
 _FEWEST_VALUES = 10
 _LEAST_FACTOR, _LARGE_FACTOR = 1.45, 5.0
 _SAME_SHAPE, _LIKE_SHAPE = 0.1, 0.3  # the spread of the quantiles' log ratios
 _CONVERSIONS = np.log([1.609, 1.852, 2.205, 2.54, 3.281, 3.6, 3.785, 4.184])  # mile, knot, pound...
-_AGE = re.compile(
-    r"(^|[\W_])(age|tenure|years|months|weeks|days)($|[\W_])", re.I
-)  # grows by itself
 _RECODINGS = {
     "looks like the same temperatures on another scale": (
         *((1.8, 32.0), (1 / 1.8, -32 / 1.8), (1.0, 273.15), (1.0, -273.15)),
@@ -30,27 +25,26 @@ _RECODINGS = {
     "looks like the same numbers, turned round": ((-1.0, 0.0), (-1.0, 1.0)),
     "looks like the same codes, counted from another start": ((1.0, 1.0), (1.0, -1.0)),
 }
-_FULL_CYCLES = {"day": 7, "month": 12, "mnth": 12, "quarter": 4, "hour": 24}  # leave none to come
 _FAR = 3  # times the span of training's values, beyond its end
-_MOST_RENAMED = 12  # levels; more are new shops or doctors
+_MOST_RENAMED = 12  # levels; more than that are likelier new shops or doctors
 _EXPECTED_ROWS = 8  # of a level, before its absence says anything
 
 
 @dataclass(frozen=True)
 class Change:
-    words: str  # reads on from the column's name
+    words: str  # follows the column's name in a sentence
     undone: pd.Series
     is_sure: bool  # even without outcomes to try it on
     scale: float = 1.0  # of another unit
 
 
-def changes_in(column: pd.Series, trained: Profile) -> Iterator[Change]:
-    """The likeliest first."""
+def changes_in(column: pd.Series, trained: Profile, new: Profile) -> Iterator[Change]:
+    """The likeliest first. `new` is the column's own profile, which only numbers need."""
     if column.count() < _FEWEST_VALUES or trained.get("counts_up"):
         return
     if is_text(column):
         yield from filter(None, [_renaming(column, trained), _swapped_levels(column, trained)])
-    elif "sizes" in trained and "sizes" in (new := profile_of(column)):
+    elif "sizes" in trained and "sizes" in new:
         if column.min() < column.max():  # one value has no shape to compare
             yield from filter(None, [_other_unit(column, trained, new)])
             yield from _recodings(column, trained, new)
@@ -62,15 +56,14 @@ def _other_unit(column: pd.Series, trained: Profile, new: Profile) -> Change | N
     logs, noise = np.log(new["sizes"]) - np.log(trained["sizes"]), 2.5 / np.sqrt(column.count())
     scale, size = float(np.exp(np.median(logs))), abs(np.median(logs))
     is_large = size > np.log(_LARGE_FACTOR)
-    if size < np.log(_LEAST_FACTOR) or logs.std() > noise + (
-        _LIKE_SHAPE * size if is_large else _SAME_SHAPE
-    ):
+    most_spread = noise + (_LIKE_SHAPE * size if is_large else _SAME_SHAPE)
+    if size < np.log(_LEAST_FACTOR) or logs.std() > most_spread:
         return None
     low, high = trained["bulk"]
     is_outside = ((column < low) | (column > high)).sum() > (0.1 + noise) * column.count()
     is_finer = trained["whole"] and not new["whole"]
     is_usual = np.abs(_CONVERSIONS - size).min() < 0.04 + noise / 2
-    is_known = is_large or (is_usual and not _AGE.search(str(column.name)))
+    is_known = is_large or (is_usual and not named_like_age(str(column.name)))
     has_shrunk = is_large and not new["whole"] and logs.std() < noise + _LIKE_SHAPE and noise < 0.25
     how = f"about {_figure(scale)} times" if scale >= 0.1 else f"about 1/{_figure(1 / scale)} of"
     return Change(
@@ -88,7 +81,9 @@ def distance(first: Sequence[float], second: Sequence[float]) -> float:
 
 def _recodings(column: pd.Series, trained: Profile, new: Profile) -> Iterator[Change]:
     before, now = trained["quantiles"], np.array(new["quantiles"])
-    for words, maps in _RECODINGS.items() if distance(new["quantiles"], before) > 0.25 else ():
+    if not distance(new["quantiles"], before) > 0.25:
+        return
+    for words, maps in _RECODINGS.items():
         for scale, shift in maps:
             if distance(sorted((now - shift) / scale), before) < 0.125:
                 yield Change(words, (column - shift) / scale, False)
@@ -101,7 +96,7 @@ def far_outside(column: pd.Series, trained: Profile) -> pd.Series:
 
 
 def _stray_values(column: pd.Series, trained: Profile) -> Change | None:
-    """Such as -999 for missing. If most rows lie far off and differ, the world may have moved."""
+    """Such as -999 for missing. Where most rows lie far off and differ, the shift may be real."""
     stray = far_outside(column, trained)
     if stray.sum() < max(3, 0.003 * len(column)) or (
         stray.mean() > 0.5 and column[stray].nunique() > 2
@@ -176,8 +171,7 @@ def _renaming(column: pd.Series, trained: Profile) -> Change | None:
     share = percent(sum(counts[new] for new in pairs) / len(column))
     # August after May, June and July is a new level, and so is a new doctor.
     is_one_for_one = len(pairs) == len(fresh) == len(gone) <= _MOST_RENAMED
-    name = str(column.name).lower()
-    is_time = named_like_time(name) and len(known) < _FULL_CYCLES.get(name, math.inf)
+    is_time = has_times_to_come(str(column.name), len(known))
     if is_time and not is_one_for_one:
         return None
     words = f"seems to have {which}, in {share} of the rows"

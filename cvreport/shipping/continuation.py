@@ -37,10 +37,8 @@ class Continuation:
             **{table.time: table.forecast.frequency.times_of(steps), table.target: np.nan}
         )
         lines = np.append(table.provenance.lines, 0 * steps)
-        frame, steps = (
-            pd.concat([table.frame, more], ignore_index=True),
-            np.append(table.steps, steps),
-        )
+        frame = pd.concat([table.frame, more], ignore_index=True)
+        steps = np.append(table.steps, steps)
         return replace(
             self, table=_table(table, frame, lines, steps, np.append(table.series, series))
         )
@@ -83,15 +81,12 @@ def continued(history: Table, rows: LaterRows) -> Continuation:
         last = history.forecast.frequency.label(int(history.steps[-1]))
         raise refusal(
             f"line {later.provenance.lines[0]:,} is not after {last}, where the model's history "
-            "ends. "
-            f"Give later dates, or the {code(history.target)} up to the origin."
+            f"ends. Give later dates, or the {code(history.target)} up to the origin."
         )
     new = np.flatnonzero((has_value | (later.steps > end)) & (later.steps >= 0))
     passed = int((~has_value & (later.steps <= end)).sum())
-    steps, series = (
-        np.append(history.steps, later.steps[new]),
-        np.append(series[:size], later.series[new]),
-    )
+    steps = np.append(history.steps, later.steps[new])
+    series = np.append(series[:size], later.series[new])
     is_kept = ~pd.Series(series * (steps.max() + 1) + steps).duplicated(keep="last").to_numpy()
     is_kept[:size] &= history.steps <= end
     kept = np.flatnonzero(is_kept)[np.argsort(steps[is_kept], kind="stable")]
@@ -102,8 +97,7 @@ def continued(history: Table, rows: LaterRows) -> Continuation:
     )
     unused = (
         f"{count(passed, 'row')} with no {code(history.target)} got no forecast, since the table "
-        "has "
-        f"later values, up to {history.forecast.frequency.label(end)}."
+        f"has later values, up to {history.forecast.frequency.label(end)}."
     )
     lines = np.append(0 * history.steps, later.provenance.lines[new])[kept]
     return Continuation(

@@ -84,7 +84,7 @@ class Forecaster:
 
     @cached_property
     def history(self) -> Table:
-        """For cvreport's own commands, as are the methods below."""
+        """The training table. This and the methods below are for cvreport's own commands."""
         recipe, settings = self.recipe, self.recipe["forecast"]
         frame = pd.DataFrame(
             {
@@ -146,7 +146,7 @@ class Forecaster:
     def forecast(
         self, rows: LaterRows | None, force: bool = False
     ) -> tuple[pd.DataFrame, list[str]]:
-        """And what there is to say about it."""
+        """The forecasts, and the sentences to print about them."""
         faults = list(self.faults(rows).values()) if rows else []
         if faults and not force:
             raise refusal(f"{' '.join(faults)} Mend that, or force it: `--force`, or `force=True`.")
@@ -195,16 +195,13 @@ class Forecaster:
             first, last = forecast.frequency.labels(origin + np.array([1, reach]))
             raise refusal(
                 f"the model needs {names(needed)} for the dates to forecast. Give it rows from "
-                f"{first} "
-                f"to {last} with {'those' if needed[1:] else 'that'}, and with "
+                f"{first} to {last} with {'those' if needed[1:] else 'that'}, and with "
                 f"{code(table.target)} blank."
             )
         is_recent = table.steps > origin - max(forecast.season, forecast.horizon)
         is_asked = whole.is_later if whole.is_later.any() else np.full(len(table), True)
-        live, steps = (
-            np.unique(table.series[is_recent & is_asked]),
-            np.arange(reach - forecast.horizon, reach) + 1,
-        )
+        live = np.unique(table.series[is_recent & is_asked])
+        steps = np.arange(reach - forecast.horizon, reach) + 1
         if ended := len(np.unique(table.series[is_asked])) - len(live):
             whole = replace(
                 whole, notes=(*whole.notes, f"Left out {ended:,} series with no recent value.")
@@ -219,8 +216,7 @@ class Forecaster:
             raise refusal(
                 f"line {lines[far[0]]:,} is over {frequency.words(self.recipe['reach'])} after "
                 f"{frequency.label(origin)}, the last known value. That is past the horizon, so "
-                "add "
-                "newer values, or fit with a longer `horizon`."
+                "add newer values, or fit with a longer `horizon`."
             )
         if len(new := wanted[table.panel.latest[table.series[wanted], origin] < 0]):
             raise refusal(
@@ -233,10 +229,10 @@ class Forecaster:
         )
         if origin > self.history.steps[-1] + 1 and is_stale.any():
             line = lines[wanted[is_stale]].max()
+            where = f" in the series on line {line:,}" if line else ""
             raise refusal(
                 f"the model reads the last {frequency.words(depth)}, and most of those before "
-                f"{frequency.label(origin)} have no "
-                f"value{f' in the series on line {line:,}' if line else ''}. Add them."
+                f"{frequency.label(origin)} have no value{where}. Add them."
             )
 
 
@@ -254,7 +250,7 @@ def trained_forecaster(
     learner = fitted.learner
     used = dict.fromkeys([table.time, table.target, *table.group_columns, *learner.features])
     reading = {name: rules_to_plain(table.provenance.rules[name]) for name in used}
-    for name in table.group_columns:  # a new series is no recoding
+    for name in table.group_columns:  # a new series must not be read as a respelt old one
         if reading[name].get("matching") == "exact":
             reading[name] |= {"spellings": {}}
     columns = {

@@ -1,4 +1,4 @@
-"""Whether a later file is broken: column by column, and only where the model minds."""
+"""Whether a later file is broken: column by column, and only where the model relies on it."""
 
 import itertools
 import warnings
@@ -32,13 +32,13 @@ Judge = Callable[[dict[str, pd.Series]], bool | None]
 @dataclass(frozen=True)
 class Fault:
     column: str
-    words: str  # read on from its name, and quote no cell
+    words: str  # follows the column's name in a sentence, and quotes no cell
     is_broken: bool = True  # or else only worth knowing
     mended: pd.Series | None = None
     weight: float = 0  # the share of the predictions' variance that the column carries
     detail: str = ""  # may quote a cell, so for the terminal alone
     stops_predicting: bool = True
-    is_minded: bool = True  # by the model
+    is_minded: bool = True  # whether it moves the predictions
 
     @property
     def message(self) -> str:
@@ -88,8 +88,12 @@ class Sensitivity:
         if name not in self._weights:
             first, second, usual = self._usual
             moved = self._predicted(first.assign(**{name: second[name]})) - usual
-            self._weights[name] = float((moved**2).mean() / 2 / max(usual.var(0).mean(), 1e-300))
-        return min(1.0, self._weights[name])
+            self._weights[name] = self._share(moved)
+        return self._weights[name]
+
+    def _share(self, moved: Floats) -> float:
+        """A change in the predictions, as a share of their usual variance."""
+        return min(1.0, float((moved**2).mean() / 2 / max(self._usual[2].var(0).mean(), 1e-300)))
 
     def at_most(self, name: str) -> float:
         """With training's values or the file's own, whichever move the predictions more."""
@@ -98,11 +102,10 @@ class Sensitivity:
         return max(self.of(name), self._harms[name])
 
     def harm(self, name: str, instead: pd.Series | None = None) -> float:
-        """The same for the file's own values, which can take a minor column far out."""
+        """As `of`, with the file's own values. Extreme ones can make a minor column matter."""
         if name not in self._profiles:
             return 1
         first, _, whole = self._usual
-        spread = max(whole.var(0).mean(), 1e-300)
         rows = self._frame.index[np.arange(_TRIED_ROWS) % len(self._frame)]
 
         def predicted(column: pd.Series) -> Floats:
@@ -110,9 +113,7 @@ class Sensitivity:
 
         try:
             whole = whole if instead is None else predicted(instead)
-            return min(
-                1.0, float(((predicted(self._frame[name]) - whole) ** 2).mean() / 2 / spread)
-            )
+            return self._share(predicted(self._frame[name]) - whole)
         except Refused:
             return 1
 
@@ -122,10 +123,17 @@ def find_faults(
 ) -> list[Fault]:
     """The broken columns first."""
     profiles, found = model.profiles, []
-    moved = _moved_numbers(rows.frame, profiles)
+    now = {name: profile_of(rows.frame[name]) for name in profiles if "sizes" in profiles[name]}
+    moved = {
+        name: each
+        for name, each in now.items()
+        if "quantiles" in each  # the sampled rows of a long file may all be blank
+        and rows.frame[name].count() >= 30
+        and distance(each["quantiles"], profiles[name]["quantiles"]) > _MOVED
+    }
     swapped = _swapped_columns(rows.frame, profiles, moved, judge)
     for name in model.feature_names_in_:
-        if fault := swapped.get(name) or _fault_in(name, rows, profiles, moved, judge):
+        if fault := swapped.get(name) or _fault_in(name, rows, profiles, now, moved, judge):
             detail = rows.faults.get(name, "") if fault.mended is None else ""
             fault = replace(fault, weight=sensitivity.of(name), detail=detail)
             least = MINDED if fault.mended is None else MINDED / 5
@@ -134,20 +142,6 @@ def find_faults(
                 fault = replace(fault, words=words, is_broken=False, is_minded=False)
             found.append(fault)
     return sorted(found, key=lambda each: (not each.is_broken, -each.weight))
-
-
-def _moved_numbers(frame: pd.DataFrame, profiles: Mapping[str, Profile]) -> dict[str, Profile]:
-    """The columns that lie elsewhere than in training, as they are now."""
-    now = {
-        name: profile_of(frame[name])
-        for name, each in profiles.items()
-        if "sizes" in each and frame[name].count() >= 30
-    }
-    return {
-        name: each
-        for name, each in now.items()
-        if distance(each["quantiles"], profiles[name]["quantiles"]) > _MOVED
-    }
 
 
 def _swapped_columns(
@@ -184,13 +178,14 @@ def _fault_in(
     name: str,
     rows: LaterRows,
     profiles: Mapping[str, Profile],
+    now: dict[str, Profile],
     moved: dict[str, Profile],
     judge: Judge,
 ) -> Fault | None:
     column, size, trained = rows.frame[name], len(rows.frame), profiles.get(name)
     if name in rows.absent:
         return Fault(name, "is not in the file")
-    for change in changes_in(column, trained) if trained else ():
+    for change in changes_in(column, trained, now.get(name, {})) if trained else ():
         is_better = judge({name: change.undone})
         if is_better or (change.is_sure and is_better is None):
             # A season or a subgroup moves many columns, each by its own factor.
@@ -223,17 +218,14 @@ def _oddity(column: pd.Series, trained: Profile, noise: float) -> str:
         return "is blank" if trained["gaps"] < 0.5 else ""
     if is_text(column):
         unseen = float((column.notna() & ~column.isin(trained["known"])).mean())
-        is_odd = trained["known"] and unseen > 2 * trained["once"] + _MORE_NEW_LEVELS + noise / 2
-        return (
-            f"has levels that training never had, in {percent(unseen)} of the rows"
-            if is_odd
-            else ""
-        )
+        if trained["known"] and unseen > 2 * trained["once"] + _MORE_NEW_LEVELS + noise / 2:
+            return f"has levels that training never had, in {percent(unseen)} of the rows"
+        return ""
     if "bulk" not in trained or trained["counts_up"]:
         return ""
     if far := int(far_outside(column, trained).sum()):
         return f"has {count(far, 'value')} far outside all of training's"
     is_constant = column.count() >= 30 and column.min() == column.max()
-    return (
-        "has one value in every row" if is_constant and len(set(trained["quantiles"])) > 5 else ""
-    )
+    if is_constant and len(set(trained["quantiles"])) > 5:
+        return "has one value in every row"
+    return ""

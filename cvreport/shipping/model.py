@@ -160,9 +160,8 @@ class Model(BaseEstimator):  # type: ignore[misc]
             self.feature_names_in_ = np.array(self.recipe["features"], dtype=object)
 
     def _trained(self, fitted: Fitted, frame: pd.DataFrame) -> Self:
-        names = [
-            name for name in self.recipe["features"] if not _is_prose(self._learner(), frame[name])
-        ]
+        learner = self._learner()
+        names = [name for name in learner.features if not _is_prose(learner, frame[name])]
         texts = (name for name in names if is_text(frame[name]))
         trained = {
             "levels": {name: list(frame[name].cat.categories) for name in texts},
@@ -257,7 +256,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
 
 
 def _is_prose(learner: Learner, column: pd.Series) -> bool:
-    """Text that is one row's own, whose cells no encoder needs, so that the file omits them."""
+    """Whether it is free text or an ID whose levels no encoder needs. The file omits those."""
     is_own = is_text(column) and (is_free_text(column) or is_identifier("", column))
     is_raw = not learner.preprocess and not learner.boosters()
     return learner.kinds.get(column.name) == "text" or (is_own and is_raw)

@@ -31,7 +31,7 @@ _OUR_HEADER = re.compile(
 def predict_file(
     saved: Path, data: Path | None, out: Path, settings: Mapping[str, Any], force: bool
 ) -> list[str]:
-    """What there is to say about it."""
+    """Write the predictions, and return the sentences to print about them."""
     _check_out(out, data)
     model = load_model(saved)
     if isinstance(model, Forecaster):
@@ -112,11 +112,9 @@ def _columns(model: Model, made: Prediction) -> dict[str, Array]:
     if not (classes := recipe["classes"]):
         ends = RangeRule(**recipe["range"]).around(made.value) if recipe.get("range") else ()
         return {"prediction": made.value, **dict(zip(("low", "high"), ends, strict=False))}
-    flags, positive, value = (
-        recipe.get("decision") and model.flags(made),
-        recipe["positive"],
-        made.value,
-    )
+    flags = recipe.get("decision") and model.flags(made)
+    positive = recipe["positive"]
+    value = made.value
     if flags is not None and positive is not None:
         value = np.where(flags, positive, 1 - positive)
     columns: dict[str, Array] = {

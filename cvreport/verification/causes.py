@@ -58,13 +58,17 @@ def moved_columns(
         effective = 1 / (1 / min(sizes[0], len(rows)) + 1 / min(sizes[1], len(later)))
         statistic = effective * ((before - now) ** 2 / (np.bincount(bands) / len(bands))).sum()
         distance = np.abs(before - now).sum() / 2
-        if distance > _LEAST_DISTANCE and chdtrc(max(bands.max(), 1), statistic) < _CHANCE / len(
-            names
-        ):
+        chance = chdtrc(max(bands.max(), 1), statistic)
+        if distance > _LEAST_DISTANCE and chance < _CHANCE / len(names):
             found.append(
                 MovedColumn(column=name, distance=distance, weight=sensitivity.at_most(name))
             )
     return sorted(found, key=lambda each: -each.distance * np.sqrt(each.weight))
+
+
+def minded_columns(moved: list[MovedColumn]) -> list[str]:
+    """The names of those that the model relies on."""
+    return [each.column for each in moved if each.weight > MINDED]
 
 
 def _curved(ranks: Floats) -> Floats:
@@ -80,7 +84,7 @@ def split_of(trial: Trial, sensitivity: Sensitivity, metric: Metric) -> Split:
     some = np.unique(tested, return_index=True)[1]  # each row once, however often it was tested
     some, later = some[_some(len(some))], _some(len(trial.table))
     old, new = own.labelled.take(some), trial.labelled.take(later)
-    labels = range(min(old.classes, 5))[old.classes == 2 :]
+    labels = [1] if old.classes == 2 else range(min(old.classes, 5))
     made = Prediction.joined([old.predicted, new.predicted])
     terms = [_curved(ranks_of(each)) for each in [leaning(made, c) for c in labels] or [made.value]]
     minded = sorted(
@@ -108,10 +112,8 @@ def recalibrated(trial: Trial) -> LabelledPrediction:
     """With a straight line through the later outcomes laid over the model's own output."""
     labelled, made = trial.labelled, trial.labelled.predicted
     if not labelled.classes:
-        matrix, roots = (
-            np.column_stack([np.ones(len(labelled)), made.value]),
-            np.sqrt(labelled.weights),
-        )
+        matrix = np.column_stack([np.ones(len(labelled)), made.value])
+        roots = np.sqrt(labelled.weights)
         line = np.linalg.lstsq(matrix * roots[:, None], labelled.truth * roots)[0]
         return trial.labelling(Prediction(matrix @ line)) if line[1] > 0 else labelled
     if made.proba is None:

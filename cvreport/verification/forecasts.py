@@ -10,9 +10,8 @@ from cvreport.splits.origins import from_origins
 from cvreport.stats.clusters import by_origin
 from cvreport.stats.estimates import Range, pooled_estimate
 from cvreport.verdict.assessment import Assessment
-from cvreport.verdict.quote import decide
-from cvreport.verdict.verification import Cause, Verification
-from cvreport.verification.promises import has_held
+from cvreport.verdict.verification import Cause, Step, Verification
+from cvreport.verification.promises import has_held, promised_for
 from cvreport.words import code, count
 
 
@@ -31,10 +30,8 @@ def judge_forecaster(
     if rows.frame[history.target].notna().any() and (steps > end).any():
         whole = continued(history, rows)
         table, notes = whole.table, list(whole.notes)
-        first, gap = (
-            int(table.steps[table.steps > end].min(initial=2**62)),
-            model.recipe["reach"] - horizon,
-        )
+        first = int(table.steps[table.steps > end].min(initial=2**62))
+        gap = model.recipe["reach"] - horizon
         # After a pause, the first values only serve as the lags of later ones.
         start = end + 1 if first <= end + 1 + gap else first + history.forecast.depth
         stop = max(int(table.steps[-1]) + 1, start + gap + horizon)
@@ -48,27 +45,23 @@ def judge_forecaster(
             observed = pooled_estimate(
                 scores.headline, labelled, by_origin(table, splits).take(known, tested), None
             )
-            notes += (
-                [
-                    f"{count(size - len(tested), 'row')} had no value to score, or served only as "
-                    "history."
-                ]
-                if size > len(tested)
-                else []
-            )
+            if size > len(tested):
+                unscored = count(size - len(tested), "row")
+                notes.append(f"{unscored} had no value to score, or served only as history.")
             if 2 * len(tested) < (later := int((steps > end).sum())):
                 doubts = [
                     *doubts,
                     f"Only {len(tested):,} of {count(later, 'later row')} could be scored.",
                 ]
             size = len(tested)
-    quote = decide(scores, assessment.findings, size, name)
-    assert quote.estimate
-    promised = Range(
-        estimate=quote.estimate.value, low=quote.on_new_rows[0], high=quote.on_new_rows[1]
-    )
+    promised = promised_for(assessment, name, size)
     held = has_held(promised, observed.value, scores.headline.sign) if observed else None
     last = history.forecast.frequency.label(end)
+    step: Step = "nothing" if held else "retrain"
+    if causes:
+        step = "mend the file"
+    elif held is None or (held and size < horizon):
+        step = "collect more rows"
     return Verification(
         held=held,
         promised=promised,
@@ -83,11 +76,5 @@ def judge_forecaster(
         moved=[],
         cautions=doubts,
         notes=notes,
-        next_step="mend the file"
-        if causes
-        else "collect more rows"
-        if held is None or (held and size < horizon)
-        else "nothing"
-        if held
-        else "retrain",
+        next_step=step,
     )

@@ -60,9 +60,8 @@ def inspect(scores: Scores, model: Model, rows: LaterRows, options: DatasetOptio
         _ = trial.labelled if trial else predicted_by(model, rows.frame[:10_000])
         faults += find_faults(model, rows, sensitivity, lambda mends: _helps(trial, mends))
     except Refused:
-        if not (
-            found := [each for each in find_faults(model, rows, sensitivity) if each.is_minded]
-        ):
+        found = [each for each in find_faults(model, rows, sensitivity) if each.is_minded]
+        if not found:
             raise
         faults += [replace(each, is_broken=True) for each in found]
         trial, whole, why = None, None, "The model fails on these rows as they are"
@@ -99,17 +98,15 @@ def _outcomes(rows: LaterRows, old: Table) -> tuple[Floats, list[Fault]]:
     name, column = old.target, rows.frame[old.target]
     (y, is_odd), what = outcomes_of(column, old), "a label that training never had"
     if not old.classes and "bulk" in (trained := profile_of(old.frame[name])):
-        change = next(changes_in(column, trained), None)
+        change = next(changes_in(column, trained, profile_of(column)), None)
         # Outcomes may really grow by half, but hardly by such a factor.
         if change and change.is_sure and not (change.undone == column).mean() > 0.5:
             factor = abs(column.mean() / change.undone.mean())
-            return y, [
-                Fault(name, change.words, mended=change.undone)
-            ] if not 1 / 3 < factor < 3 else []
-        is_far, what = (
-            far_outside(column, trained).to_numpy(),
-            "one value far outside all of training's",
-        )
+            if 1 / 3 < factor < 3:
+                return y, []
+            return y, [Fault(name, change.words, mended=change.undone)]
+        is_far = far_outside(column, trained).to_numpy()
+        what = "one value far outside all of training's"
         is_odd = is_far & (column == column[is_far].mode().max()).to_numpy()
         is_odd &= is_odd.sum() >= 3
     is_broken = is_odd.mean() > (0.01 if old.classes else 0)

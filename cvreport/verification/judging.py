@@ -10,16 +10,15 @@ from cvreport.data.options import DatasetOptions
 from cvreport.data.reading.later import LaterRows
 from cvreport.data.table import Table
 from cvreport.metrics.catalog import METRICS
-from cvreport.shipping.inputs import MINDED, Sensitivity
+from cvreport.shipping.inputs import Sensitivity
 from cvreport.shipping.model import Model
 from cvreport.stats.estimates import Range
 from cvreport.stats.scores import Scores
 from cvreport.verdict.assessment import Assessment
-from cvreport.verdict.quote import decide
 from cvreport.verdict.verification import Cause, MovedColumn, Promise, Shift, Step, Verification
-from cvreport.verification.causes import moved_columns, recalibrated, split_of
+from cvreport.verification.causes import minded_columns, moved_columns, recalibrated, split_of
 from cvreport.verification.inspection import inspect
-from cvreport.verification.promises import Trial, has_held, of_decision, of_segments
+from cvreport.verification.promises import Trial, has_held, of_decision, of_segments, promised_for
 from cvreport.words import names
 
 _FEWEST_TO_EXPLAIN = 100  # rows
@@ -38,13 +37,10 @@ def judge(
     file = inspect(scores, model, rows, options)
     trial, size = file.trial, len(rows.frame)
     worth = trial.worth(np.arange(len(trial.table))) if trial else size
-    quote = decide(scores, assessment.findings, worth, name)
-    assert quote.estimate
-    low, high = quote.on_new_rows
     sound = [each for each in model.feature_names_in_ if each not in file.unmended]
     sizes = _independent(scores.table), _independent(trial.table) if trial else size
     found = Verification(
-        promised=Range(estimate=quote.estimate.value, low=low, high=high),
+        promised=promised_for(assessment, name, worth),
         causes=file.causes,
         model=name,
         metric=metric.name,
@@ -63,10 +59,8 @@ def judge(
         return found.model_copy(
             update={"reason": f"There is no {metric.label}, as {observed.reason}"}
         )
-    held, promises = (
-        has_held(found.promised, observed.value, metric.sign),
-        [*of_decision(trial), *of_segments(trial)],
-    )
+    held = has_held(found.promised, observed.value, metric.sign)
+    promises = [*of_decision(trial), *of_segments(trial)]
     mended, shift = trial.with_columns(file.mends), None
     if (
         not file.unmended
@@ -110,10 +104,8 @@ def _shift(trial: Trial, sensitivity: Sensitivity) -> Shift | None:
 
 def _reasons(shift: Shift, moved: list[MovedColumn], trial: Trial) -> list[Cause]:
     """The parts of the drop that are both clear and large, the larger first."""
-    digits, columns = (
-        shift_digits(trial.scores, shift),
-        [e.column for e in moved if e.weight > MINDED],
-    )
+    digits = shift_digits(trial.scores, shift)
+    columns = minded_columns(moved)
     which = f", most of all in {names(columns[:3])}," if columns else ""
     parts = [
         ("inputs-shifted", shift.inputs, columns, f"Rows that differ from training's{which} cost"),

@@ -1,5 +1,6 @@
 """A later file as a table like the training one, and the rows of it that are not really new."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,18 +12,18 @@ from cvreport.arrays import Floats, Ints, Mask
 from cvreport.data.options import DatasetOptions
 from cvreport.data.reading.later import LaterRows, read_later
 from cvreport.data.reading.rules import CategoryRule, ColumnRule
-from cvreport.data.table import Provenance, Table, is_text, renumbered
+from cvreport.data.table import Provenance, Table, is_date, is_text, renumbered
 from cvreport.errors import refusal
 from cvreport.stats.scores import Scores
 from cvreport.words import code, count, percent
 
 _FEWEST_SEEN = 0.01  # of the rows, beyond chance
-_FEWEST_RENUMBERED = 0.05  # under other IDs: one kind of customer can be much alike
+_FEWEST_RENUMBERED = 0.05  # the same where the IDs differ, as different customers can be alike
 
 
 @dataclass(frozen=True)
 class Seen:
-    """Later rows that training already had, in some sense."""
+    """Later rows that repeat a training row, group or period."""
 
     rows: Mask
     columns: list[str]
@@ -39,7 +40,7 @@ def read_rows(
     others = (*table.roles, *table.coordinates, *segments, *filter(None, [table.id]))
     rules = dict(features)
     rules |= {name: table.provenance.rules[name] for name in others if name not in rules}
-    for name in (*table.group_columns, table.id or ""):  # new values of these are no recoding
+    for name in (*table.group_columns, table.id or ""):  # a new value is not a respelt old one
         if isinstance(rule := rules.get(name), CategoryRule) and rule.matching == "exact":
             rules[name] = replace(rule, spellings={})
     rows = read_later(data, rules, layout)
@@ -89,22 +90,19 @@ def _keys(frame: pd.DataFrame, pattern: str | None = None) -> pd.Series:
 
     def comparable(column: pd.Series) -> pd.Series:
         if not is_text(column):
-            return (
-                column.astype("datetime64[s]")
-                if column.dtype.kind == "M"
-                else column.astype("float32")
-            )
-        if pattern:
-            return (
-                column.astype(object)
-                .str.extract(f"({pattern})")
-                .iloc[:, :2]
-                .iloc[:, -1]
-                .fillna(column.astype(object))
-            )
-        return column
+            return column.astype("datetime64[s]" if is_date(column) else "float32")
+        if not pattern:
+            return column
+        return column.astype(object).map(lambda text: _part(text, pattern), na_action="ignore")
 
     return pd.util.hash_pandas_object(frame.apply(comparable), index=False)
+
+
+def _part(text: str, pattern: str) -> str:
+    """The part of an ID that names its group, or all of it where the pattern does not match."""
+    found = re.search(pattern, text)
+    part = found and found[bool(found.re.groups)]
+    return text if part is None else part
 
 
 def seen_before(
@@ -117,11 +115,10 @@ def seen_before(
         return f"{count(int(marked.sum()), 'row')} ({percent(float(marked.mean()))})"
 
     def matching(names: list[str], pattern: str | None = None) -> tuple[Mask, float]:
-        """And how often a training row matches another, as coarse columns do by chance."""
+        """The later rows that match a training row, and how often training rows do by chance."""
         before = _keys(old.frame[names], pattern)
-        return _keys(new[names], pattern).isin(before).to_numpy(), before.duplicated(
-            keep=False
-        ).mean()
+        chance = before.duplicated(keep=False).mean()
+        return _keys(new[names], pattern).isin(before).to_numpy(), chance
 
     present = [
         name for name in (*features, old.target, old.time) if name and name not in rows.absent

@@ -22,6 +22,8 @@ from cvreport.shipping.model import Model
 from cvreport.stats.clusters import Clusters, clusters_of
 from cvreport.stats.estimates import Estimate, Range, on_new_rows, pooled_estimate
 from cvreport.stats.scores import Scores
+from cvreport.verdict.assessment import Assessment
+from cvreport.verdict.quote import decide
 from cvreport.verdict.verification import Promise
 
 _FEWEST_IN_A_SEGMENT = 10
@@ -85,6 +87,14 @@ class Trial:
         )
 
 
+def promised_for(assessment: Assessment, model: str, rows: int) -> Range:
+    """The model's quoted score, with its range for one test of so many rows."""
+    quote = decide(assessment.scores, assessment.findings, rows, model)
+    assert quote.estimate
+    low, high = quote.on_new_rows
+    return Range(estimate=quote.estimate.value, low=low, high=high)
+
+
 def has_held(promised: Range, observed: float, sign: int) -> bool | None:
     end = promised.low if sign > 0 else promised.high
     return None if math.isnan(end + observed) else bool(sign * (observed - end) >= 0)
@@ -114,10 +124,8 @@ def of_decision(trial: Trial) -> list[Promise]:
     later = Outcome(
         labelled, trial.clusters, 0 * rows, score, labelled.truth == label, flags, np.zeros(0)
     )
-    then, now = (
-        before.estimates(asked, scores.lost_skill(trial.name)),
-        later.of_flags(flags, asked, None),
-    )
+    then = before.estimates(asked, scores.lost_skill(trial.name))
+    now = later.of_flags(flags, asked, None)
     names = ["profit_per_row"] if asked.benefit else []
     found = [
         _promise(name, then[name], before.clusters, now[name], len(rows), trial.worth(rows))
@@ -144,10 +152,8 @@ def of_segments(trial: Trial) -> list[Promise]:
         both, size = joined(scores.table.frame[name], trial.table.frame[name]), len(scores.table)
         bands = bands_of(both, np.concatenate([tested, size + np.arange(len(trial.table))]), tested)
         for at, label in enumerate(bands.labels):
-            inside, rows = (
-                bands.of_row[: len(tested)] == at,
-                np.flatnonzero(bands.of_row[len(tested) :] == at),
-            )
+            inside = bands.of_row[: len(tested)] == at
+            rows = np.flatnonzero(bands.of_row[len(tested) :] == at)
             if len(rows) < _FEWEST_IN_A_SEGMENT:
                 continue
             then = estimate_in(scores, trial.name, inside, scores.headline)

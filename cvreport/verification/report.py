@@ -25,6 +25,7 @@ from cvreport.report.junit import Case
 from cvreport.shipping.inputs import MINDED
 from cvreport.stats.scores import Scores
 from cvreport.verdict.verification import Cause, Promise, Verification
+from cvreport.verification.causes import minded_columns
 from cvreport.verification.judging import shift_digits
 from cvreport.verification.promises import has_held
 from cvreport.words import code, count, listing, names, percent, unquoted
@@ -32,10 +33,11 @@ from cvreport.words import code, count, listing, names, percent, unquoted
 _MOST_TOLD, _MOST_MOVED = 3, 10
 _FAR = 0.25  # of the error of guessing
 _PER = 1000  # rows
+_FAULTS = ("broken-input", "overlap")
 
 
 def broken(found: Verification) -> list[Cause]:
-    return [each for each in found.causes if each.kind in ("broken-input", "overlap")]
+    return [each for each in found.causes if each.kind in _FAULTS]
 
 
 def did_it_hold(scores: Scores, found: Verification) -> Callout:
@@ -117,7 +119,7 @@ def _is_it_broken(scores: Scores, found: Verification) -> Block:
 
 def _why(scores: Scores, found: Verification) -> list[Block]:
     reasons = [each.message for each in found.causes if each not in broken(found)]
-    moved = [each.column for each in found.moved if each.weight > MINDED]
+    moved = minded_columns(found.moved)
     if reasons:
         return [Paragraph(" ".join(reasons), lead="Why:")]
     inputs = f"The inputs moved in {names(moved, most=4)}." if moved else ""
@@ -257,8 +259,7 @@ def _shift(scores: Scores, found: Verification) -> list[Block]:
         )
         caption = (
             f"How much worse {METRICS[shift.metric].label} is than on the held-out training rows, "
-            "with "
-            "intervals. Both sets of rows were reweighted to the inputs that they share."
+            "with intervals. Both sets of rows were reweighted to the inputs that they share."
         )
         blocks.append(Grid(caption, ("From", "Worse by"), rows))
     if found.moved:
@@ -272,8 +273,8 @@ def _shift(scores: Scores, found: Verification) -> list[Block]:
         )
         caption = (
             "Columns that moved by more than chance. The first share is of the rows that would "
-            "have "
-            "to change to look as in training, and the second of the spread of the predictions."
+            "have to change to look as in training, and the second of the spread of the "
+            "predictions."
         )
         blocks.append(Grid(caption, ("Column", "Moved by", "The model leans on it"), rows))
     return blocks
@@ -283,7 +284,7 @@ def verification_report(scores: Scores, found: Verification, validation: Report)
     """`validation` is the report that made the promise."""
     top, faults = did_it_hold(scores, found), tuple(each.message for each in broken(found))
     said, is_moved = (*faults, *found.cautions, *found.notes), found.moved or found.shift
-    moved = [each.column for each in found.moved if each.weight > MINDED]
+    moved = minded_columns(found.moved)
     sections: dict[tuple[str, str], list[Block]] = {
         ("The promise", top.lead.removesuffix(".")): _promises(scores, found),
         (
@@ -314,14 +315,13 @@ def junit_cases(scores: Scores, found: Verification) -> list[Case]:
     top = did_it_hold(scores, found)
     outcome = {True: "system-out", False: "failure", None: "skipped"}
     cases = [Case("verify", "held", outcome[found.held], f"{top.lead} {top.text}")]
-    for kind in ("broken-input", "overlap"):
+    for kind in _FAULTS:
         messages = [each.message for each in found.causes if each.kind == kind]
         cases.append(
             Case("verify", kind, outcome[not messages], " ".join(messages) or "None was found.")
         )
+    texts = {True: "It held.", False: "Warning: it fell short.", None: "It has no range."}
     for each in found.promises:
-        text = {True: "It held.", False: "Warning: it fell short.", None: "It has no range."}[
-            each.held
-        ]
+        text = texts[each.held]
         cases.append(Case("promises", unquoted(_title(each)), outcome[each.held or None], text))
     return cases

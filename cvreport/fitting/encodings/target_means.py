@@ -36,9 +36,9 @@ def _fit(column: pd.Series, fold: Fold) -> tuple[Learnt, Floats]:
 
     # Rows that no inner split tests, such as the earliest, keep the overall mean.
     crossed, splits = np.zeros(fold.targets.shape), fold.inner_splits()
-    for index in range(len(splits)) if splits else ():
-        assert splits
-        crossed[splits.test[index]] = effects(splits.train(index))[codes[splits.test[index]]]
+    if splits:
+        for index in range(len(splits)):
+            crossed[splits.test[index]] = effects(splits.train(index))[codes[splits.test[index]]]
     crossed, spread = crossed[fold.rows], fold.targets[fold.rows].std(0)
     scale = np.where(
         crossed.std(0) > 1e-9 * spread, np.maximum(crossed.std(0), spread / 10), np.inf

@@ -55,10 +55,8 @@ class FittedForecaster:
     ) -> FeatureSource:
         assert history.table.forecast
         reach = lead if history.table.forecast.method == "direct" else self.reach
-        recipe, learner = (
-            Recipe(self.learner.features, reach, self.with_month),
-            replace(self.learner, log_shift=None),
-        )
+        recipe = Recipe(self.learner.features, reach, self.with_month)
+        learner = replace(self.learner, log_shift=None)
         if learner.preprocess:
             return FeatureSource(learner, recipe.for_encoding(history, series, steps, lags), {})
         frame, rules = recipe.as_frame(history, series, steps, lags)
@@ -114,11 +112,9 @@ class FittedForecaster:
         """A line for each series and origin, with a column for each step ahead."""
         forecast = history.table.forecast
         assert forecast
-        (levels, values), depth, lags = (
-            self._learnt(history),
-            forecast.depth,
-            np.array(forecast.lags),
-        )
+        levels, values = self._learnt(history)
+        depth = forecast.depth
+        lags = np.array(forecast.lags)
         # All that a path reads of the target is copied here, and ends at its origin.
         past = values[series[:, None], np.maximum(origins[:, None] + np.arange(1 - depth, 1), 0)]
         paths = np.hstack([past, np.zeros((len(series), furthest.max()))])

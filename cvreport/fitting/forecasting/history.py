@@ -42,10 +42,8 @@ class History:
 
     @cached_property
     def values(self) -> Floats:
-        latest, series = (
-            self.table.panel.latest[:, self.since : self.until + 1],
-            np.arange(len(self.starts)),
-        )
+        latest = self.table.panel.latest[:, self.since : self.until + 1]
+        series = np.arange(len(self.starts))
         first = latest[series, np.minimum(self.starts, latest.shape[1] - 1)]
         values: Floats = self.table.y[np.maximum(latest, first[:, None])]
         values[self.starts == latest.shape[1]] = np.nan

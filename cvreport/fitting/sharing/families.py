@@ -111,9 +111,8 @@ def _forest(task: Task, name: str, sizes: Sequence[int]) -> Iterator[Prediction]
 
 def _stages(task: Task, name: str, sizes: Sequence[int]) -> Iterator[Prediction]:
     model = task.fit(**{name: sizes[-1]})
-    stages = (model.staged_decision_function if task.is_classifier else model.staged_predict)(
-        task.test
-    )
+    staged = model.staged_decision_function if task.is_classifier else model.staged_predict
+    stages = staged(task.test)
     done, scores = 0, None
     for size in sizes:
         for _ in range(size - done):
