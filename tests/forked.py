@@ -1,5 +1,6 @@
-"""The command line in a fork of a process that has done its imports, to save a second a call."""
+"""Forks of a process that has done its imports, which saves seconds on each start."""
 
+import asyncio
 import multiprocessing
 import os
 import subprocess
@@ -7,7 +8,21 @@ import sys
 import tempfile
 from pathlib import Path
 
-_IMPORTS = ["cvreport.verification.command", "sklearn.ensemble", "matplotlib.backends.backend_svg"]
+_IMPORTS = [
+    "cvreport.verification.command",
+    "cvreport.cli",
+    "sklearn.ensemble",
+    "matplotlib.figure",
+    "matplotlib.backends.backend_svg",
+]
+
+
+def forked(target, *arguments):
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(_IMPORTS)
+    process = context.Process(target=target, args=arguments)
+    process.start()
+    return process
 
 
 def _main(arguments, variables, folder):
@@ -22,12 +37,21 @@ def _main(arguments, variables, folder):
 
 
 def run_forked(arguments, timeout):
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(_IMPORTS)
     with tempfile.TemporaryDirectory() as folder:
-        process = context.Process(target=_main, args=(arguments, dict(os.environ), folder))
-        process.start()
+        process = forked(_main, arguments, dict(os.environ), folder)
         process.join(timeout)
         process.kill()
         texts = (Path(folder, name).read_text("utf-8") for name in "12")
         return subprocess.CompletedProcess(arguments, process.exitcode, *texts)
+
+
+def dask_worker(scheduler, folder, path, options):
+    from distributed import Worker
+
+    async def work():
+        async with Worker(scheduler, local_directory=folder, **options) as worker:
+            await worker.finished()
+
+    os.chdir(folder)
+    sys.path[:] = path
+    asyncio.run(work())

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import runpy
+import shlex
 import signal
 import socket
 import subprocess
@@ -13,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from helpers import ROOT, scores_of
+from helpers import ROOT, cli, scores_of
 
 import cvreport
 from cvreport.metrics.metric import Prediction
@@ -24,6 +25,19 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def shell(script):
+    """Commands of ours that need no shell run in a fork, which is quicker."""
+    lines = script.splitlines()
+    if not all(line.startswith("cvreport ") for line in lines):
+        bash(script)
+        return
+    for line in lines:
+        if re.fullmatch(r"[\w ./-]+(#.*)?", line):
+            cli(*shlex.split(line, comments=True)[1:])
+        else:
+            bash(line)
+
+
+def bash(script):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         script = script.replace("8786", str(probe.getsockname()[1]))
@@ -68,12 +82,14 @@ def test_the_examples_on_a_page_run(page):
     for language, text in re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.S):
         if language == "yaml":
             run_yaml(text)
-        elif language == "sh" and "venv" not in text:  # .ci/run runs the two that install
+        elif language == "sh" and "venv" not in text:  # installing is left to .ci/run
             shell(text)
         elif module := re.match(r"# (\w+\.py)", text):
             Path(module[1]).write_text(text)
-        elif language == "python":
+        elif language == "python" and page.name == "README.md":  # with nothing imported yet
             subprocess.run([sys.executable, "-c", text], check=True)
+        elif language == "python":
+            exec(text, {})
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,22 @@ import os
 import shlex
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import psutil
 import pytest
-from helpers import COMMAND, cli, entry, findings, mixed_table, run, saved_results, write_spec
+from helpers import (
+    COMMAND,
+    cli,
+    entry,
+    findings,
+    mixed_table,
+    run,
+    saved_results,
+    started,
+    survivors,
+    write_spec,
+)
 
 import cvreport
 
@@ -39,7 +49,7 @@ def snapshot(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize("jobs", [1, pytest.param(2, marks=pytest.mark.spawned)])
 def test_failed_models_do_not_stop_the_others(jobs):
     Path("bad.py").write_text(MODELS)
     cli(
@@ -75,25 +85,18 @@ def test_library_warnings_become_one_finding():
     assert "in 5 fits" in found["message"] and "Warning" not in done.stderr
 
 
+@pytest.mark.spawned
 @pytest.mark.parametrize(("stop", "exit_code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_a_stopped_build_leaves_the_report_and_no_worker(stop, exit_code):
     Path("bad.py").write_text(MODELS)
     run(mixed_table()).save("reports/spec")
     before = snapshot("reports")
     spec = write_spec(mixed_table(), "bad.Stuck")
-    build = subprocess.Popen(
-        [*COMMAND, "build", spec],
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
-    while not Path("started").exists() and build.poll() is None:
-        time.sleep(0.05)
+    build = started([*COMMAND, "build", spec, "--jobs", "2"], stderr=subprocess.PIPE, text=True)
     workers = psutil.Process(build.pid).children(recursive=True)
     build.send_signal(stop)
     assert "Traceback" not in build.communicate(timeout=30)[1] and build.returncode == exit_code
-    _, alive = psutil.wait_procs(workers, timeout=5)
-    assert workers and not [each for each in alive if each.status() != psutil.STATUS_ZOMBIE]
+    assert workers and not survivors(workers, seconds=5)
     assert snapshot("reports") == before
 
 
@@ -139,6 +142,7 @@ def test_another_tools_results_file_is_not_replaced():
         run(mixed_table()).save(".")
 
 
+@pytest.mark.spawned
 def test_only_the_terminal_gets_the_text_of_an_error_or_a_warning():
     Path("loud.py").write_text(
         "import warnings\n"
@@ -201,7 +205,9 @@ def test_an_encoder_that_gets_encoded_columns_is_named():
     assert mended.ok and not findings(mended, "preprocessed-twice")
 
 
-@pytest.mark.parametrize("leave", ["sys.exit()", "os._exit(0)"])
+@pytest.mark.parametrize(
+    "leave", ["sys.exit()", pytest.param("os._exit(0)", marks=pytest.mark.spawned)]
+)
 def test_a_final_fit_that_exits_is_an_error(leave):
     Path("quits.py").write_text(
         "import os, sys\nfrom sklearn.naive_bayes import GaussianNB\n"
@@ -212,7 +218,7 @@ def test_a_final_fit_that_exits_is_an_error(leave):
     assert "could not be trained" in done.stderr and not Path("spec.joblib").exists()
 
 
-def test_fit_keeps_to_the_cores_that_it_is_given():
+def test_fit_keeps_to_the_cores_that_it_is_given(all_cores):
     model = {"type": "random_forest", "params": {"n_estimators": 3, "n_jobs": -1}}
     Path("spy.py").write_text(
         "from sklearn.ensemble import RandomForestClassifier\n"
@@ -223,8 +229,10 @@ def test_fit_keeps_to_the_cores_that_it_is_given():
     assert Path("threads").read_text().split() == ["1", "1"]
 
 
-@pytest.mark.parametrize("redirect", [">&- 2>&-", "2>&1 | true"])
-def test_a_closed_output_changes_neither_the_report_nor_the_exit_code(redirect):
+@pytest.mark.parametrize(
+    "redirect", [pytest.param(">&- 2>&-", marks=pytest.mark.spawned), "2>&1 | true"]
+)
+def test_a_closed_output_changes_neither_the_report_nor_the_exit_code(redirect, all_cores):
     command = shlex.join([*COMMAND, "build", write_spec(mixed_table())])
     assert subprocess.run(["bash", "-o", "pipefail", "-c", f"{command} {redirect}"]).returncode == 0
     assert saved_results()["verdict"]["quotable"]

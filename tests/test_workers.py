@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from helpers import started, survivors
 
 from cvreport.workers import Died, Pool
 
@@ -57,20 +58,6 @@ print("finished")
 """
 
 
-def survivors(processes):
-    def is_running(process):
-        try:
-            return process.status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
-
-    for _ in range(400):
-        if not (processes := list(filter(is_running, processes))):
-            break
-        time.sleep(0.05)
-    return processes
-
-
 @pytest.mark.parametrize(
     ("method", "stop"),
     [
@@ -81,14 +68,11 @@ def survivors(processes):
     ],
 )
 def test_no_process_outlives_a_stopped_parent(method, stop):
-    parent = subprocess.Popen(
+    parent = started(
         [sys.executable, "-c", STUCK, method],
         env=os.environ | {"CVREPORT_START_METHOD": method},
         stderr=subprocess.DEVNULL,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    while not Path("started").exists() and parent.poll() is None:
-        time.sleep(0.05)
     family = psutil.Process(parent.pid).children(recursive=True)
     assert [each.name() for each in family].count("sleep") == 2
     parent.send_signal(stop)

@@ -5,13 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import reference
-from helpers import FEATURES, cli, findings, mixed_table, public_table, run, write_spec
+from helpers import FEATURES, FOLDS, cli, findings, mixed_table, public_table, run, write_spec
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict, train_test_split
+from sklearn.model_selection import StratifiedKFold, cross_val_predict, train_test_split
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 
@@ -20,7 +20,6 @@ from cvreport.analyses.decision_rule import Decision, threshold_for, top_share
 
 TABLE = mixed_table(rows=400)
 Y = (TABLE["y"] == "yes").to_numpy()
-FOLDS = KFold(5, shuffle=True, random_state=0)
 INNER = StratifiedKFold(3, shuffle=True, random_state=0)
 PIPELINE = reference.pipeline(TABLE[FEATURES], LogisticRegression(**reference.CONVERGED))
 MONEY = {"cost": 20, "benefit": 60}
@@ -179,7 +178,7 @@ def test_what_cannot_work_is_refused_with_its_line(task, keys, message):
         cvreport.run(write_spec(table, **{"models": "tree", **keys}))
 
 
-def test_islp_caravan_at_a_threshold_of_a_quarter():
+def test_islp_caravan_at_a_threshold_of_a_quarter(no_leak_checks):
     table = public_table("ISLR", "Caravan")
     y = table.pop("Purchase")
     _, test = train_test_split(table.index, test_size=1000, random_state=0)
@@ -189,7 +188,7 @@ def test_islp_caravan_at_a_threshold_of_a_quarter():
     params = {"C": 1e10, "solver": "liblinear"}
     model = {"type": "logistic", "params": params, "scale": False, "threshold": 0.25}
     strategy = {"type": "predefined", "column": "fold"}
-    keys = {"metrics": ["specificity", "recall"], "accept": ["duplicate-rows", "near-copies"]}
+    keys = {"metrics": ["specificity", "recall"], "accept": ["duplicate-rows"]}
     results = run(table, model, strategy, **keys).to_dict()
     assert results["confusion"] == [[913, 20], [58, 9]]
     assert results["verdict"]["estimate"] == pytest.approx(913 / 933)

@@ -8,6 +8,7 @@ import reference
 from decisions import segmented
 from helpers import (
     FEATURES,
+    FOLDS,
     assert_equals_scikit_learn,
     cli,
     entry,
@@ -21,13 +22,11 @@ from sklearn import metrics
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.datasets import load_breast_cancer, load_diabetes
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import KFold, cross_val_predict, train_test_split
+from sklearn.model_selection import cross_val_predict, train_test_split
 
 import cvreport
 from cvreport.analyses import ranges
 from cvreport.metrics.metric import Prediction
-
-FOLDS = KFold(5, shuffle=True, random_state=0)
 
 
 def test_each_segment_has_scikit_learns_scores_and_rare_levels_stay_unnamed():

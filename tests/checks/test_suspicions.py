@@ -1,6 +1,7 @@
 """Each kind of leak in the benchmark is stopped, and each answer to its question works."""
 
 import re
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import reference
 import yaml
 from helpers import cli, entry, findings, mixed_table, public_table, refusal_of, run, write_spec
 from leaks.planting import KINDS, disguised
+from scipy.sparse import csr_array
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.neighbors import KNeighborsRegressor
@@ -18,6 +20,7 @@ import cvreport
 FOREST = {"type": "extra_trees", "params": {"n_estimators": 10}}
 WAGES = public_table("AER", "CPS1985").rename(columns={"wage": "y"}).eval("y = y ** 0.5")
 WAGES = WAGES.sample(frac=1, random_state=0).reset_index(drop=True)
+WAGE_NUMBERS = pd.get_dummies(WAGES.drop(columns="y"), drop_first=True).astype(float)
 WORK = public_table("AER", "SwissLabor").sample(500, random_state=0).reset_index(drop=True)
 WORK = WORK.assign(y=(WORK.pop("participation") == "yes").astype(int))
 CODES = {
@@ -62,7 +65,10 @@ def test_a_planted_leak_is_not_the_headline_and_both_answers_work(kind):
     assert not verdict["quotable"] or verdict["strategy"] == "twins_together"
     if not (retest := first["retest"]):
         return
-    assert f"{retest['cautious']:.1f}"[:2] in repr(result) and "?" in repr(result)
+    shown = re.findall(r"\d+\.\d\d+", repr(result))
+    assert "?" in repr(result) and any(
+        each == f"{retest['cautious']:.{len(each.partition('.')[2])}f}" for each in shown
+    )
     yes, no = (run(table, FOREST, **keys) for keys in answers(first["message"]))
     assert yes.ok and not findings(no, code, "critical")
     assert yes.to_dict()["verdict"]["estimate"] == pytest.approx(retest["cautious"], rel=0.03)
@@ -114,20 +120,25 @@ def test_a_class_that_runs_in_file_order_is_questioned():
     assert run(table.sort_values("y", kind="stable").sample(frac=1, random_state=0), "logistic").ok
 
 
-@pytest.mark.parametrize("form", ["pandas", "numpy", "polars", "sparse"])
-def test_a_callers_own_estimator_is_retested_with_the_column_shuffled(form):
-    from scipy.sparse import csr_array
+def with_own_forest(features):
+    model = ExtraTreesRegressor(20, random_state=0)
+    return cvreport.evaluate(model, features, WAGES["y"], diagnostics=False, cache=False)
 
-    features = pd.get_dummies(WAGES.drop(columns="y"), drop_first=True).astype(float)
+
+@pytest.fixture(scope="module")
+def honest():
+    return with_own_forest(WAGE_NUMBERS).to_dict()["verdict"]
+
+
+@pytest.mark.parametrize("form", ["pandas", "numpy", "polars", "sparse"])
+def test_a_callers_own_estimator_is_retested_with_the_column_shuffled(form, honest):
     leak = WAGES["y"] + np.random.default_rng(0).normal(0, 0.3, len(WAGES))
-    given = features.assign(leak=leak)
+    given = WAGE_NUMBERS.assign(leak=leak)
     if form == "polars":
         given = pytest.importorskip("polars").DataFrame(given.to_dict("list"))
     elif form != "pandas":
         given = given.to_numpy() if form == "numpy" else csr_array(given.to_numpy())
-    model = ExtraTreesRegressor(20, random_state=0)
-    [found] = findings(cvreport.evaluate(model, given, WAGES["y"], cache=False), "target-leak")
-    honest = cvreport.evaluate(model, features, WAGES["y"], cache=False).to_dict()["verdict"]
+    [found] = findings(with_own_forest(given), "target-leak")
     assert found["level"] == "critical"
     assert honest["low"] < found["retest"]["cautious"] < honest["high"]
 
@@ -204,8 +215,9 @@ def test_the_report_asks_about_the_features_that_carry_the_model():
 def test_excluding_a_column_without_a_name_takes_it_from_the_estimator(form):
     x = np.random.default_rng(0).normal(size=(100, 4))
     y, name = x[:, 1], "1" if form is pd.DataFrame else "x1"
-    left = cvreport.evaluate(KNeighborsRegressor(), form(x), y, dataset={"exclude": [name]})
-    assert left.folds.equals(cvreport.evaluate(KNeighborsRegressor(), x[:, [0, 2, 3]], y).folds)
+    evaluate = partial(cvreport.evaluate, KNeighborsRegressor(), y=y, diagnostics=False)
+    left = evaluate(form(x), dataset={"exclude": [name]})
+    assert left.folds.equals(evaluate(x[:, [0, 2, 3]]).folds)
 
 
 def test_groups_that_span_the_map_are_held_out_with_the_area():

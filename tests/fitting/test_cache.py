@@ -1,11 +1,11 @@
 import os
 import shutil
-import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import COMMAND, cli, mixed_table, saved_results, spec_of, write_spec
+from helpers import cli, mixed_table, saved_results, spec_of, write_spec
 
 import cvreport
 from cvreport.api import carry_out
@@ -101,17 +101,18 @@ def install(folder, name, version, source):
 
 
 def test_a_package_on_the_path_is_cached_until_a_dependency_or_a_named_file_changes(
-    tmp_path_factory,
+    tmp_path_factory, monkeypatch
 ):
     table, libraries = mixed_table("regression"), tmp_path_factory.mktemp("libraries")
     install(libraries, "shifted", "1", INSTALLED)
     spec = write_spec(table, [{"type": "shifted.Constant", "params": {"file": "amount.txt"}}])
-    path = os.pathsep.join([str(libraries), os.environ.get("PYTHONPATH", "")])
+    monkeypatch.syspath_prepend(libraries)
+    monkeypatch.setenv("PYTHONPATH", str(libraries), prepend=os.pathsep)
     for shift, amount, cached in ((1, 20, 0), (1, 20, 10), (1, 25, 5), (10, 25, 0)):
         if not (libraries / f"shift-{shift}.dist-info").exists():
             install(libraries, "shift", shift, f"SHIFT = {shift}")
         Path("amount.txt").write_text(str(amount))
-        cli("build", spec, env=os.environ | {"PYTHONPATH": path})
+        cli("build", spec)
         results = saved_results()
         assert results["run"]["cached_fits"] == cached
         assert results["verdict"]["estimate"] == pytest.approx(
@@ -147,11 +148,8 @@ def test_an_unwritable_cache_changes_nothing(monkeypatch):
 
 def test_two_builds_can_share_the_cache():
     spec = write_spec(mixed_table(), "tree", "leave_one_out")
-    builds = [
-        subprocess.Popen([*COMMAND, "build", spec, "--out", out], stdout=subprocess.DEVNULL)
-        for out in "ab"
-    ]
-    assert [build.wait() for build in builds] == [0, 0]
+    with ThreadPoolExecutor(2) as builds:
+        list(builds.map(lambda out: cli("build", spec, "--out", out), "ab"))
     assert saved_results("a")["results"] == saved_results("b")["results"]
 
 

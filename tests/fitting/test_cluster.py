@@ -1,10 +1,13 @@
 import os
+import sys
+import threading
 from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
+from forked import dask_worker, forked
 from helpers import entry, mixed_table, spec_of
 
 import cvreport
@@ -52,10 +55,28 @@ def fuse(monkeypatch):
     return fuse
 
 
-@pytest.fixture(scope="module")
-def cluster():
-    with LocalCluster(n_workers=1, threads_per_worker=3, **LOCAL) as cluster:
-        yield cluster
+@pytest.fixture
+def cluster(tmp_path_factory):
+    """One worker, replaced whenever it dies. Dask's nanny sometimes gives up on doing so."""
+    place, over = (str(tmp_path_factory.mktemp("worker")), list(sys.path)), threading.Event()
+
+    def keep_one_worker(address):
+        while not over.is_set():
+            worker = forked(dask_worker, address, *place, LOCAL | {"nthreads": 3})
+            while worker.is_alive() and not over.wait(0.05):
+                pass
+            worker.kill()
+            worker.join()
+
+    with LocalCluster(n_workers=0, **LOCAL) as cluster:
+        keeper = threading.Thread(target=keep_one_worker, args=[cluster.scheduler_address])
+        keeper.start()
+        try:
+            cluster.wait_for_workers(1, timeout=120)
+            yield cluster
+        finally:
+            over.set()
+            keeper.join()
 
 
 def run(models, cluster=None, **options):
@@ -114,7 +135,6 @@ def test_a_worker_that_joins_later_is_checked_too(fuse, cluster):
         __import__("scipy").__version__ = "0.1"
 
     with Client(cluster, set_as_default=False) as client:
-        client.wait_for_workers(1)
         first = set(client.run(os.getpid).values())
         client.register_worker_callbacks(lambda: os.getpid() in first or downgrade())
         fuse.touch()

@@ -62,6 +62,7 @@ def test_a_single_long_fit_gets_every_core_and_the_same_numbers(monkeypatch):
     assert pools == [(1, 2)]
 
 
+@pytest.mark.spawned
 def test_own_models_run_in_a_worker_with_the_callers_settings():
     with sklearn.config_context(working_memory=77):
         run("mine.Signs")
@@ -74,7 +75,9 @@ def test_a_daemonic_process_fits_the_models_itself(monkeypatch):
     assert list(signatures()) == [os.getpid()]
 
 
-@pytest.mark.parametrize("model", ["mine.Unpicklable", "mine.Unloadable"])
+@pytest.mark.parametrize(
+    "model", ["mine.Unpicklable", pytest.param("mine.Unloadable", marks=pytest.mark.spawned)]
+)
 def test_a_model_that_cannot_reach_a_worker_runs_here(model):
     assert entry(run(model), model)["failed"] == 0
     assert list(signatures()) == [os.getpid()]

@@ -8,7 +8,18 @@ import pandas as pd
 import pytest
 import reference
 from catboost import CatBoostClassifier
-from helpers import FEATURES, cli, entry, findings, mixed_table, refusal_of, run, write_spec
+from helpers import (
+    FEATURES,
+    FOLDS,
+    cli,
+    entry,
+    findings,
+    fold_scores,
+    mixed_table,
+    refusal_of,
+    run,
+    write_spec,
+)
 from sklearn import model_selection as ms
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
@@ -17,7 +28,6 @@ from sklearn.metrics import f1_score, make_scorer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-FOLDS = ms.KFold(5, shuffle=True, random_state=0)
 CATBOOST = {"type": "catboost.CatBoostClassifier", "params": {"iterations": 10}}
 LIGHTGBM = {"type": "lightgbm.LGBMClassifier", "params": {"n_estimators": 9}}
 XGBOOST = {"type": "xgboost.XGBClassifier", "params": {"n_estimators": 9}}
@@ -29,11 +39,6 @@ def wrapped(kind, inner, **params):
 
 def with_params(model, **params):
     return model | {"params": model["params"] | params}
-
-
-def scores(result, metric=None):
-    folds = result.folds.query("model != 'baseline'")
-    return (folds if metric is None else folds[folds["metric"] == metric])["test"].to_numpy()
 
 
 @pytest.mark.parametrize(
@@ -74,7 +79,7 @@ def test_renaming_the_labels_changes_no_score(model):
 def test_a_list_by_class_stays_in_the_sorted_order_of_the_labels():
     model = {"type": "naive_bayes", "params": {"priors": [0.9, 0.1]}}
     first, second = (
-        scores(run(mixed_table(), [model], dataset={"positive": label}, metrics=["accuracy"]))
+        fold_scores(run(mixed_table(), [model], dataset={"positive": label}, metrics=["accuracy"]))
         for label in ("no", "yes")
     )
     np.testing.assert_allclose(first, second)
@@ -108,14 +113,14 @@ def test_declared_categories_reach_a_dtype_selector():
         make_pipeline(encode, LogisticRegression()), table, table["y"], cv=FOLDS, scoring="roc_auc"
     )
     ours = run(table, [{"type": "mine.Mine", "preprocess": False}])
-    np.testing.assert_allclose(scores(ours, "roc_auc"), theirs)
+    np.testing.assert_allclose(fold_scores(ours, "roc_auc"), theirs)
 
 
 @pytest.mark.parametrize("inner", [LIGHTGBM, XGBOOST, CATBOOST], ids=lambda m: m["type"])
 def test_a_wrapped_booster_reads_text_as_the_bare_one_does(inner):
     outer = wrapped("model_selection.FixedThresholdClassifier", inner)
     bare, inside = (
-        scores(run(mixed_table(), [model | {"preprocess": False}], metrics=["log_loss"]))
+        fold_scores(run(mixed_table(), [model | {"preprocess": False}], metrics=["log_loss"]))
         for model in (inner, outer)
     )
     np.testing.assert_allclose(inside, bare)
@@ -132,7 +137,7 @@ def test_catboost_is_seeded_tidy_and_reads_categories():
     features = table.drop(columns="y").fillna({"colour": ""})
     folds = ms.KFold(5, shuffle=True, random_state=3)
     expected = ms.cross_val_score(theirs, features, table["y"], cv=folds, scoring="roc_auc")
-    np.testing.assert_allclose(scores(ours, "roc_auc"), expected)
+    np.testing.assert_allclose(fold_scores(ours, "roc_auc"), expected)
     counts = mixed_table("regression").assign(y=lambda t: t["y"].round().clip(19, 22))
     regressor = CATBOOST | {"type": "catboost.CatBoostRegressor"}
     assert run(counts, [regressor]).to_dict()["dataset"]["task"] == "regression"
@@ -148,7 +153,9 @@ def test_a_saved_booster_takes_a_new_category_for_missing(model):
 
 def test_scores_of_pairs_of_classes_are_not_taken_for_scores_of_classes():
     pairs, plain = (
-        scores(run(mixed_table("multiclass"), [{"type": "svm", "params": p}], metrics=["roc_auc"]))
+        fold_scores(
+            run(mixed_table("multiclass"), [{"type": "svm", "params": p}], metrics=["roc_auc"])
+        )
         for p in ({"decision_function_shape": "ovo"}, {})
     )
     np.testing.assert_array_equal(pairs, plain)
@@ -207,7 +214,9 @@ def test_logistic_suits_its_solver_to_the_matrix_that_steps_make():
     )
     table = mixed_table()
     wide = run(table, [{"type": "logistic", "steps": ["spy.Wide"]}], "holdout")
-    np.testing.assert_allclose(scores(wide), scores(run(table, "logistic", "holdout")), 1e-3)
+    np.testing.assert_allclose(
+        fold_scores(wide), fold_scores(run(table, "logistic", "holdout")), 1e-3
+    )
 
 
 def test_an_experimental_imputer_can_be_named():
@@ -290,7 +299,7 @@ def test_labels_inside_a_scorer_or_a_grid_mean_the_users_classes(labels, place):
     )
     pipeline = reference.pipeline(table[FEATURES], kind(inner, **params))
     np.testing.assert_allclose(
-        scores(ours), ms.cross_val_score(pipeline, table, table["y"], cv=FOLDS, scoring=f1)
+        fold_scores(ours), ms.cross_val_score(pipeline, table, table["y"], cv=FOLDS, scoring=f1)
     )
 
 

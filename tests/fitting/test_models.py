@@ -137,12 +137,15 @@ def test_the_positive_class(labels, given, positive):
     assert run(table, dataset={"positive": given}).to_dict()["dataset"]["positive"] == positive
 
 
-def test_results_do_not_depend_on_the_number_of_jobs():
+def test_results_do_not_depend_on_the_number_of_jobs(monkeypatch):
     spec = spec_of(
         ["logistic", {"type": "random_forest", "params": {"n_estimators": 10, "n_jobs": -1}}],
         diagnostics=True,
     )
-    one, two = (cvreport.run(spec, mixed_table(), jobs=jobs, cache=False) for jobs in (1, 2))
+    one = cvreport.run(spec, mixed_table(), jobs=1, cache=False)
+    for threshold in ("_FORK_SECONDS", "_SPAWN_SECONDS"):  # or so little work gets no workers
+        monkeypatch.setattr(f"cvreport.fitting.dispatch.{threshold}", 0)
+    two = cvreport.run(spec, mixed_table(), jobs=2, cache=False)
     pd.testing.assert_frame_equal(one.folds, two.folds, check_exact=True)
     assert one.to_dict() | {"run": None} == two.to_dict() | {"run": None}
 

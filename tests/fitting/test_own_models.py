@@ -9,6 +9,7 @@ import reference
 import sklearn
 from helpers import (
     FEATURES,
+    FOLDS,
     assert_equals_scikit_learn,
     cli,
     entry,
@@ -35,7 +36,6 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
-FOLDS = ms.KFold(5, shuffle=True, random_state=0)
 LOGISTIC = LogisticRegression(**reference.CONVERGED)
 TREE = {"type": "sklearn.tree.DecisionTreeClassifier", "params": {"max_depth": 2}}
 STUMP = DecisionTreeClassifier(max_depth=2, random_state=0)
@@ -200,7 +200,7 @@ def test_each_model_can_have_its_own_features():
         "imblearn.over_sampling.RandomOverSampler",
     ],
 )
-def test_steps_score_at_chance_on_pure_noise(step):
+def test_steps_score_at_chance_on_pure_noise(step, no_leak_checks):
     scores = []
     for seed in range(5):
         noise = pd.DataFrame(np.random.default_rng(seed).normal(size=(200, 300)))

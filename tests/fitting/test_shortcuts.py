@@ -44,6 +44,7 @@ TROUBLES = {
         ("baseline", "multiclass"),
     ],
 )
+@pytest.mark.usefixtures("no_leak_checks")
 @settings(max_examples=12)
 @given(
     st.sampled_from(STRATEGIES),

@@ -5,6 +5,8 @@ import pandas as pd
 
 import cvreport
 
+NO_EXTRA_FITS = {"top": {"diagnostics": False}}
+
 
 def daily(days=140, series=1, seed=0):
     """A weekly shape on a wandering level, which `promo` lifts and `visits` only follows."""

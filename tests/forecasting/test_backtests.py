@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from forecast_helpers import backtest, daily, origins, predicted, spec_for
+from forecast_helpers import NO_EXTRA_FITS, backtest, daily, origins, predicted, spec_for
 from helpers import entry, findings
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -43,6 +43,7 @@ def test_rewriting_the_future_changes_no_forecast(
         {"type": "ridge", "log_target": True, "tune": {"alpha": [0.1, 30]}, "tune_folds": 2},
     ]
     keys = {"method": method, "difference": difference, "horizon": horizon, "known": "promo"}
+    keys |= NO_EXTRA_FITS
     before = backtest(table, models, strategy, **keys).assessment.scores
     made_at = before.table.steps[before.quoted.splits.test.rows] - before.quoted.splits.ahead
     origin = generator.choice(made_at)
@@ -64,7 +65,9 @@ def test_rewriting_the_future_changes_no_forecast(
 def test_only_a_known_column_helps_at_its_own_date(method):
     table = daily(200)
     lagged, known = (
-        entry(backtest(table, known=k, method=method), "ridge")["metrics"]["mae"]["estimate"]
+        entry(backtest(table, known=k, method=method, **NO_EXTRA_FITS), "ridge")["metrics"]["mae"][
+            "estimate"
+        ]
         for k in ([], ["promo"])
     )
     assert known < 1 < 2 < lagged

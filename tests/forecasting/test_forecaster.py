@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from forecast_helpers import backtest, daily, origins, predicted, spec_for
+from forecast_helpers import NO_EXTRA_FITS, backtest, daily, origins, predicted, spec_for
 from helpers import cli
 
 import cvreport
@@ -20,7 +20,7 @@ from cvreport.spec.loader import load_spec
 from cvreport.spec.plan import planned
 
 TABLE = daily(161, 2)
-KEYS = {"known": "promo", "lags": [1, 2, 7]}
+KEYS = {"known": "promo", "lags": [1, 2, 7], **NO_EXTRA_FITS}
 PAST, LATER = TABLE.query("t < '2021-05-24'"), TABLE.query("t >= '2021-05-24'")
 WEEK = LATER.query("t < '2021-05-31'")
 

@@ -2,7 +2,7 @@
 
 import pytest
 import rival_forecasts
-from forecast_helpers import backtest, origins
+from forecast_helpers import NO_EXTRA_FITS, backtest, origins
 from helpers import entry, public_table
 
 
@@ -58,7 +58,7 @@ SLIDING = {"type": "blocked_time_series", "window": 78}
 )
 def test_a_panel_has_the_errors_of_mlforecast(jobs, model, strategy, keys, expected):
     plain = {"horizon": 6, "lags": rival_forecasts.LAGS, "calendar": False, "difference": False}
-    result = backtest(jobs, [model], strategy, **plain | keys)
+    result = backtest(jobs, [model], strategy, **plain | keys, **NO_EXTRA_FITS)
     assert result.to_dict()["forecast"]["series"] == 147
     found = [score(result, "m", metric) for metric in ("mae", "mase")]
     assert found[: len(expected)] == pytest.approx(expected, rel=1e-6)

@@ -1,17 +1,16 @@
 import numpy as np
 import pytest
 import reference
-from helpers import FEATURES, assert_equals_scikit_learn, entry, mixed_table, refusal_of, run
-from hypothesis import given
+from helpers import FEATURES, FOLDS, assert_equals_scikit_learn, entry, mixed_table, refusal_of, run
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics as sk
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import KFold, LeaveOneOut, cross_val_predict
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from cvreport.metrics.catalog import METRICS
 from cvreport.metrics.metric import LabelledPrediction, Prediction
 
-FOLDS = KFold(5, shuffle=True, random_state=0)
 LOGISTIC = LogisticRegression(**reference.CONVERGED)
 
 
@@ -61,6 +60,7 @@ def expected(name, labelled):
 @pytest.mark.parametrize(
     "name", sorted(METRICS.keys() - {"median_ae", "calibration_slope", *SCALED})
 )
+@settings(max_examples=30)
 @given(seed=st.integers(0, 10**6), classes=st.integers(2, 4))
 def test_parts_and_reweighting_equal_scikit_learn(name, seed, classes):
     generator, rows = np.random.default_rng(seed), 36

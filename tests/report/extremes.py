@@ -1,5 +1,7 @@
 """Studies at the edges of what a report must show."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 from helpers import mixed_table, run
@@ -15,6 +17,7 @@ AWKWARD = [
 ]
 
 
+@cache
 def awkward_names():
     table = mixed_table("multiclass").rename(
         columns=dict(zip(["a", "b", "y"], AWKWARD, strict=False))
@@ -59,6 +62,7 @@ def crowded():
     return run(table, models, strategies, diagnostics=True)
 
 
+@cache
 def many_splits():
     return run(
         mixed_table("regression", 450).assign(y=lambda t: t["y"] * 1e6), "ridge", "leave_p_out"

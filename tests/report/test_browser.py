@@ -1,18 +1,27 @@
 """The page in real headless Chromium."""
 
-import os
-import shutil
-
 import pytest
+import yaml
 from extremes import EXTREMES
-from helpers import ROOT
+from helpers import CHROMIUM, ROOT
 from playwright.sync_api import sync_playwright
 
 import cvreport
 
-CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
 AXE = ROOT / "node_modules/axe-core/axe.min.js"
-STUDIES = {**EXTREMES, "chicago": lambda: cvreport.run(ROOT / "specs/chicago.yaml", cache=False)}
+# Only colours differ in the dark.
+AXE_OPTIONS = {"light": {}, "dark": {"runOnly": ["cat.color"]}}
+
+
+def chicago():
+    """The example's page, from fewer trees."""
+    spec = yaml.safe_load((ROOT / "specs/chicago.yaml").read_text("utf-8"))
+    spec["dataset"]["path"] = str(ROOT / "specs" / spec["dataset"]["path"])
+    spec["models"][-1]["params"] = {"max_iter": 5, "learning_rate": 0.5}
+    return cvreport.run(spec, cache=False)
+
+
+STUDIES = {**EXTREMES, "chicago": chicago}
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH or in $CHROMIUM")
 
@@ -40,9 +49,11 @@ def test_the_page_is_closed_narrow_and_accessible(browser, study):
     if not AXE.exists():
         pytest.skip("axe-core is missing: run `npm install --no-save axe-core`")
     page.evaluate(AXE.read_text("utf-8"))
-    for scheme in ("light", "dark"):
+    for scheme, options in AXE_OPTIONS.items():
         page.emulate_media(color_scheme=scheme)
-        violations = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+        violations = page.evaluate(
+            "options => axe.run({...options, resultTypes: ['violations']})", options
+        )["violations"]
         assert [
             each["id"] for each in violations if each["impact"] in ("serious", "critical")
         ] == []

@@ -1,5 +1,3 @@
-import email
-import email.policy
 import json
 import os
 import re
@@ -12,7 +10,7 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from extremes import AWKWARD, awkward_names, many_splits
-from helpers import ROOT, cli, mixed_table, run, saved_results, write_spec
+from helpers import ROOT, cli, draft_of, mixed_table, run, saved_results, write_spec
 from markdown_it import MarkdownIt
 from reading import assert_reads_well
 
@@ -39,8 +37,8 @@ def markdown_page(folder):
 @pytest.mark.parametrize(
     "example", ["chicago", "churn", "gapminder", "penguins", "penguins30", "retail"]
 )
-def test_every_example_builds(example):
-    done = cli("build", ROOT / f"specs/{example}.yaml", fresh=True)
+def test_every_example_builds(example, all_cores):
+    done = cli("build", ROOT / f"specs/{example}.yaml", fresh=example == "penguins30")
     folder = Path("reports", example)
     results, page = saved_results(folder), (folder / "report.html").read_text("utf-8")
     jsonschema.validate(results, SCHEMA)
@@ -92,14 +90,12 @@ def test_users_text_stays_text_everywhere():
 def test_control_characters_cannot_steer_the_terminal_or_the_mail_header():
     spec = write_spec(mixed_table(), title="[red]A\x1b[2J\r\nBcc: someone")
     assert "[red]A [2J Bcc: someone" in cli("build", spec, "--email").stdout
-    assert email.message_from_bytes(Path("reports/spec/report.eml").read_bytes())["Bcc"] is None
+    assert draft_of("reports/spec")["Bcc"] is None
 
 
 def test_the_mail_draft_parses_back_whole():
     page = run(mixed_table(), title="Départs").save("out", email=True)
-    message = email.message_from_bytes(
-        Path("out/report.eml").read_bytes(), policy=email.policy.default
-    )
+    message = draft_of("out")
     assert message["Subject"].startswith("Départs: Quote ROC AUC 0.") and message["X-Unsent"] == "1"
     assert "Quote ROC AUC" in message.get_body(("plain",)).get_content()
     body = message.get_body(("html",)).get_content()

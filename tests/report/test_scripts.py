@@ -1,16 +1,13 @@
 """Names in any script stay legible, and leave our words and numbers in order."""
 
-import email
-import email.policy
 import re
-import shutil
 from itertools import pairwise
 from pathlib import Path
 
 import pytest
 import yaml
 from bs4 import BeautifulSoup
-from helpers import mixed_table, run
+from helpers import CHROMIUM, draft_of, mixed_table, run
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 
@@ -19,7 +16,6 @@ from cvreport.report import mail
 from cvreport.words import displayed, yaml_word
 
 YES, NO, FIRST, SECOND, TITLE = "\u202eכן", "לא", "מודל", "نموذج", "חיזוי, 2024"
-CHROMIUM = shutil.which("chromium")
 # Each text block's characters that are ours, with where the browser drew them.
 PLACES = r"""() => [...document.querySelectorAll("p, li, th, td, figcaption, caption, text")]
   .filter(block => !block.querySelector("p, td")).map(block => {
@@ -34,11 +30,6 @@ PLACES = r"""() => [...document.querySelectorAll("p, li, th, td, figcaption, cap
       }
     return [block.textContent, places];
   })"""
-
-
-def draft_of(folder):
-    raw = Path(folder, "report.eml").read_bytes()
-    return email.message_from_bytes(raw, policy=email.policy.default)
 
 
 @pytest.fixture(scope="module")
@@ -83,7 +74,7 @@ def test_a_spelt_out_control_can_be_pasted_into_a_spec(folder):
     assert yaml_word(YES).isprintable() and yaml.safe_load(yaml_word(YES)) == YES
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH")
+@pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH or in $CHROMIUM")
 def test_a_browser_draws_our_words_and_numbers_from_left_to_right(folder):
     markdown = MarkdownIt().enable("table").render((folder / "report.md").read_text("utf-8"))
     draft = draft_of(folder)

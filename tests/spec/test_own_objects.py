@@ -5,7 +5,18 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pytest
-from helpers import cli, entry, findings, mixed_table, public_table, refusal_of, run, write_spec
+from helpers import (
+    FOLDS,
+    cli,
+    entry,
+    findings,
+    fold_scores,
+    mixed_table,
+    public_table,
+    refusal_of,
+    run,
+    write_spec,
+)
 from sklearn import model_selection as ms
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
@@ -15,7 +26,6 @@ from sklearn.preprocessing import OneHotEncoder
 
 import cvreport
 
-FOLDS = ms.KFold(5, shuffle=True, random_state=0)
 MINE = """
 from os import system
 from sklearn.compose import make_column_transformer
@@ -57,10 +67,6 @@ def pipeline():
     return make_pipeline(columns, LogisticRegression(C=0.5))
 
 
-def scores(result, metric="roc_auc"):
-    return result.folds.query("model != 'baseline' and metric == @metric")["test"]
-
-
 @pytest.mark.parametrize(
     "model", ["p.joblib", {"file": "p.joblib"}, "mine.make_model", "mine.model"]
 )
@@ -69,14 +75,14 @@ def test_a_pipeline_is_refitted_on_the_raw_columns_and_its_parameters_are_shown(
     joblib.dump(pipeline().fit(table, table["y"]), "p.joblib")
     result = run(table, [model])
     theirs = ms.cross_val_score(pipeline(), table, table["y"], cv=FOLDS, scoring="roc_auc")
-    np.testing.assert_allclose(scores(result), theirs)
+    np.testing.assert_allclose(fold_scores(result, "roc_auc"), theirs)
     result.save("out")
     assert "LogisticRegression: {C: 0.5}" in Path("out/report.md").read_text("utf-8")
 
 
 def test_a_bare_estimator_gets_the_default_preprocessing():
     np.testing.assert_allclose(
-        *(scores(run(mixed_table(), m)) for m in ("mine.make_bare", "logistic"))
+        *(fold_scores(run(mixed_table(), m), "roc_auc") for m in ("mine.make_bare", "logistic"))
     )
 
 
@@ -97,8 +103,8 @@ def test_own_scorers_are_metrics_and_gates():
     result = run(table, "mine.model", metrics=["mine.f2", "recall"], gates=gates)
     f2 = make_scorer(fbeta_score, beta=2, pos_label="yes")
     theirs = ms.cross_val_score(pipeline(), table, table["y"], cv=FOLDS, scoring=f2)
-    np.testing.assert_allclose(scores(result, "mine.f2"), theirs)
-    np.testing.assert_allclose(scores(result, "mine.found"), scores(result, "recall"))
+    np.testing.assert_allclose(fold_scores(result, "mine.f2"), theirs)
+    np.testing.assert_allclose(fold_scores(result, "mine.found"), fold_scores(result, "recall"))
     assert result.ok and result.save("out").exists()
 
 

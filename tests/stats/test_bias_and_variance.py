@@ -11,6 +11,8 @@ from cvreport.spec.plan import planned
 
 WIDTH = 10
 
+pytestmark = pytest.mark.usefixtures("no_leak_checks")
+
 
 def linear_table(seed, rows=150):
     generator = np.random.default_rng(seed)

@@ -15,6 +15,8 @@ from cvreport.stats.clusters import Clusters
 from cvreport.stats.estimates import pooled_estimate
 from cvreport.stats.intervals import Jackknife, interval
 
+pytestmark = pytest.mark.usefixtures("no_leak_checks")
+
 
 @pytest.mark.parametrize(
     "cell",

@@ -1,6 +1,5 @@
 """A later file: the promise, broken inputs, and why a score fell."""
 
-import email
 import json
 from pathlib import Path
 from xml.etree import ElementTree
@@ -11,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import reference
-from helpers import ROOT, cli, public_table, saved_results, spec_of, write_spec
+from helpers import ROOT, cli, draft_of, public_table, saved_results, spec_of, write_spec
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -215,9 +214,7 @@ def test_the_shipped_example_from_the_command_line():
         saved_results(folder), json.loads((ROOT / "docs/results.schema.json").read_text())
     )
     assert "did not hold" in done.stdout and "changed relation" in done.stdout
-    assert (
-        "did not hold" in email.message_from_bytes((folder / "report.eml").read_bytes())["Subject"]
-    )
+    assert "did not hold" in draft_of(folder)["Subject"]
     failed = ElementTree.parse(folder / "junit.xml").findall(".//testcase[failure]")
     assert [each.get("name") for each in failed] == ["held"]
     cvreport.verify("riders.yaml", "data/riders-later.csv").save(folder)  # over its own files
