@@ -133,7 +133,8 @@ def _advice(scores: Scores, measured: BiasVariance) -> str:
         shorter = f"Try a shorter window: without the older half, {label} was better by {gain}."
         return shorter if scores.table.ordered else ""
     has_room = scores.share_of_guess_error(scores.skills[scores.best.model].estimate) < 0.9
-    is_steady = diagnosis.variance_share < 0.15 and diagnosis.gain_from_doubling.has_interval
+    most_gain = scores.share_of_guess_error(diagnosis.gain_from_doubling.high)
+    is_steady = diagnosis.variance_share < 0.15 and most_gain < 0.03
     return "To improve it, try new features before more rows." if has_room and is_steady else ""
 
 

@@ -73,7 +73,7 @@ def _at_random(design: Evaluation) -> dict[str, Splits]:
     else:  # these folds cost whole fits too, and three keep within the budget
         splits, most = valid_splits(leak_free_folds(table), table, design.seed), 3
     whole = splits.take(np.arange(_enough(splits, most)))
-    trains = [whole.train(index) for index in range(len(whole))]
+    trains = [train for train, _ in whole.pairs()]
     dealt = [(rows, _turns(rows, table, generator)) for rows in trains]
     made = {WHOLE: whole} | {
         key: _training_on(whole, (rows[turns % 2 == side] for rows, turns in dealt))
@@ -119,7 +119,7 @@ def _in_time(design: Evaluation) -> Splits:
 def _from_the_past(design: Evaluation) -> dict[str, Splits]:
     """Alternate blocks span the same time, so they differ by chance and not by drift."""
     whole, forecast = _in_time(design), design.table.forecast
-    trains = [whole.train(index) for index in range(len(whole))]
+    trains = [train for train, _ in whole.pairs()]
     ranks = [renumbered(design.table.steps[rows]) for rows in trains]
     steps, depth = min(each.max() + 1 for each in ranks), forecast.depth if forecast else 0
     # From 0 to 1, over the steps that can be learnt from.

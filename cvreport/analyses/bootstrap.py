@@ -19,6 +19,7 @@ from cvreport.words import code, count, names
 
 _ALL_ROWS = "trained and tested on all rows"
 _SHUFFLED_ROWS, _MOST_SHUFFLES = 100_000, 100
+_POSSIBLE = {"share": (0, 1), "correlation": (-1, 1), "loss": (0, np.inf)}
 _REMEMBERS = 0.6  # the error on its own training rows, over that on others
 
 
@@ -68,7 +69,12 @@ def _of_model(scores: Scores, score: ModelScores, final: LabelledPrediction) -> 
     for metric, each in zip(scores.metrics, optimism.T, strict=True):
         if score[metric].exists and not metric.is_total:
             apparent = metric.pooled(final)
-            found[metric.name] = (metric, apparent, apparent - mean_of_known(each))
+            ends = _POSSIBLE.get(metric.scale, (-np.inf, np.inf))
+            found[metric.name] = (
+                metric,
+                apparent,
+                float(np.clip(apparent - mean_of_known(each), *ends)),
+            )
     if scores.headline.name not in found:
         return []
     memorises, records = _memorises(score, *found[scores.headline.name]), []

@@ -100,21 +100,28 @@ def _faults(curve: CalibrationCurve) -> list[str]:
 
 
 def _check(scores: Scores) -> Answer:
-    if not scores.options.get("decision") or not (best := scores.best):
-        return None
-    curve = next((c for c in ANALYSIS.of(scores).calibration if c.model == best.model), None)
-    if curve is None:
-        return CouldNotCheck(f"it needs probabilities of two classes, and {_FEWEST_ROWS} rows")
-    seen = (
-        f"The probabilities of {code(best.model)} are {listing(_faults(curve))}. The decision's "
-        "figures allow for that, but its threshold is no true chance, and net benefit suffers."
+    asked, best = scores.options.get("decision"), scores.best
+    curve = next(
+        (c for c in ANALYSIS.of(scores).calibration if best and c.model == best.model), None
     )
+    if not best or not curve:
+        lacking = CouldNotCheck(f"it needs probabilities of two classes, and {_FEWEST_ROWS} rows")
+        return lacking if asked and best else None
+    if not _has_intervals(curve):
+        return CouldNotCheck("the calibration slope has no interval")
+    seen = f"The probabilities of {code(best.model)} are {listing(_faults(curve))}."
+    if asked:
+        seen += " The decision's figures allow for that, but its threshold is no true chance."
     how = "Calibrate them" if best.info.outside else "Add `calibrate: sigmoid` to the model"
     how = "Try another `calibrate`" if best.info.calibrate else how
     remedy = f"{how} before anyone reads them as chances."
-    # A capacity rests on their order alone.
-    level: Level = "info" if scores.options["decision"].capacity else "warning"
+    # A ranking and a capacity rest on their order alone.
+    level: Level = "warning" if asked and not asked.capacity else "info"
     return [Finding(level, seen, remedy)] if _faults(curve) else []
+
+
+def _has_intervals(curve: CalibrationCurve) -> bool:
+    return all(each and each.low <= each.high for each in (curve.slope, curve.intercept))
 
 
 def _blocks(scores: Scores, measured: Calibration) -> list[Block]:
@@ -144,6 +151,8 @@ def _blocks(scores: Scores, measured: Calibration) -> list[Block]:
         f"Calibration: the probabilities are {'clearly' if _faults(curves[0]) else 'not clearly'} "
         "off"
     )
+    if not _has_intervals(curves[0]):
+        title = "Calibration, which has no interval to be judged by"
     return folded(title, [figure, Grid(about, ("Model", "Slope", "Intercept"), rows)])
 
 
@@ -155,7 +164,7 @@ ANALYSIS: Analysis[Calibration] = Analysis(
     checks=[
         Check(
             "miscalibrated",
-            "The decision's probabilities are not clearly off",
+            "The best model's probabilities are not clearly off",
             _check,
             cannot_see="Errors within one segment, or after the share of positives changes",
         )

@@ -1,7 +1,7 @@
 """The models side by side: every metric, and paired differences."""
 
 from cvreport.analyses.analysis import Analysis
-from cvreport.blocks.blocks import Block, Grid, Heading, row
+from cvreport.blocks.blocks import Block, Cell, Grid, Heading, Paragraph, row
 from cvreport.blocks.estimates import (
     capital,
     cell_of,
@@ -14,9 +14,11 @@ from cvreport.blocks.estimates import (
 from cvreport.metrics.metric import Metric
 from cvreport.records import Record
 from cvreport.stats.comparisons import Difference
-from cvreport.stats.estimates import Range
+from cvreport.stats.estimates import ModelScores, Range
 from cvreport.stats.scores import Scores
 from cvreport.words import code, names
+
+_FAR_LESS = 0.75
 
 
 class Comparison(Record):
@@ -52,9 +54,7 @@ def _blocks(scores: Scores, measured: Comparisons) -> list[Block]:
     shown = [scores.shown(model, scores.quoted) for model in model_order(scores)]
     under = f" under {code(scores.quoted.name)}" if scores.saw_training else ""
     for metrics in in_runs(scores.metrics, 4):
-        rows = tuple(
-            row(s.model, *(cell_of(s[m], digits_of(scores, m)) for m in metrics)) for s in shown
-        )
+        rows = tuple(row(s.model, *(_cell(scores, s, m) for m in metrics)) for s in shown)
         notes = footnotes([score[metric] for score in shown for metric in metrics])
         head = ("Model", *(f"{capital(m.label)} {_arrow(m)}" for m in metrics))
         caption = f"Every model{under}, with intervals. Arrows point the better way.{notes}"
@@ -86,6 +86,12 @@ def _title(scores: Scores) -> str:
     )
 
 
+def _cell(scores: Scores, score: ModelScores, metric: Metric) -> Cell:
+    if score.info.guess and metric.ideal is not None:  # a constant has no slope but its folds' luck
+        return Cell("–")
+    return cell_of(score[metric], digits_of(scores, metric))
+
+
 def _arrow(metric: Metric) -> str:
     if metric.ideal is not None:
         return f"(best at {metric.ideal:g})"
@@ -110,4 +116,28 @@ def _differences(scores: Scores, measured: Comparisons) -> Grid:
     )
 
 
-ANALYSIS = Analysis(record=Comparisons, measure=_measure, section="Models", blocks=_blocks)
+def safer_rival(scores: Scores) -> tuple[str, Metric] | None:
+    """A model that ties in the headline, and has far less of another loss."""
+    for model in scores.tied_with_best:
+        for metric in (each for each in scores.metrics if each.scale == "loss"):
+            own, theirs = scores.ranked[0][metric].value, scores.of(model)[metric].value
+            if theirs < _FAR_LESS * own:
+                return model, metric
+    return None
+
+
+def _summary(scores: Scores, _: Comparisons) -> list[Block]:
+    if not (found := safer_rival(scores)):
+        return []
+    (model, metric), digits = found, digits_of(scores, found[1])
+    own, theirs = (digits(each[metric].value) for each in (scores.ranked[0], scores.of(model)))
+    text = (
+        f"{code(model)} may be the safer choice. It ties in {scores.headline.label}, and its "
+        f"{metric.label} is {theirs}, against {own} for {code(scores.ranked[0].model)}."
+    )
+    return [Paragraph(text)]
+
+
+ANALYSIS = Analysis(
+    record=Comparisons, measure=_measure, section="Models", blocks=_blocks, summary=_summary
+)

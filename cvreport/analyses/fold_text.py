@@ -78,14 +78,15 @@ def _title(scores: Scores, resampling: Resampling) -> str:
     estimate, many = focus(scores, resampling)[scores.headline], count(len(splits), "split")
     folds, label = estimate.folds[~np.isnan(estimate.folds)], scores.headline.label
     if not estimate.exists:
-        return f"The {many} of {name} give{'s' * (len(splits) == 1)} no score"
+        return f"{name} gives no score"
     if len(splits) == 1:
         return f"The one split of {name} gives {label} {digits(estimate.value)}"
     if len(folds) < 2 or splits.test.sizes.mean() < _FEWEST_TEST_ROWS:
         return f"Together, the {many} of {name} give {label} {digits(estimate.value)}"
     low, high = digits(folds.min()), digits(folds.max())
     span = low if low == high else f"from {digits.span(folds.min(), folds.max())}"
-    return f"The {many} of {name} give {label} {span}"
+    which = "The" if len(folds) == len(splits) else f"{len(folds):,} of the"
+    return f"{which} {many} of {name} give {label} {span}"
 
 
 def _introduction(scores: Scores, resampling: Resampling, own: StrategySplits) -> str:

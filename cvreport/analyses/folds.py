@@ -28,7 +28,9 @@ def _measure(scores: Scores) -> ShownSplits:
 
 def _of_strategy(scores: Scores, resampling: Resampling) -> StrategySplits:
     splits, table = resampling.splits, scores.table
-    listed = {each.name for each in (*scores.models, *[scores.baseline] * bool(table.forecast))}
+    listed = {each.name for each in scores.models}
+    if table.forecast:
+        listed.add(scores.baseline.name)
     models = [m for m in model_order(scores) if m in listed] or model_order(scores)
     estimates = {model: scores.of(model, resampling)[scores.headline] for model in models}
     sizes, shares = (splits.test.sizes, splits.train_sizes), _class_shares(table, resampling)

@@ -41,6 +41,8 @@ class Backtested(Record):
     """How long one is."""
     lags: list[int]
     origins: int
+    same_phase: bool = False
+    """Every origin falls on one point of the season, so each step has its own weekday or month."""
     baseline: str
     """The better of the two naive forecasts."""
     horizons: list[Horizon]

@@ -47,8 +47,9 @@ def _spread(size: int, most: int) -> list[int]:
 def summary(scores: Scores, measured: Forecasts) -> list[Block]:
     if not (found := measured.forecast) or not scores.best:
         return []
-    text = f"{_by_step(scores, found)} {_by_series(scores, found)}".strip()
-    return [Paragraph(text)] if text else []
+    return [
+        Paragraph(text) for text in (_by_step(scores, found), _by_series(scores, found)) if text
+    ]
 
 
 def _by_step(scores: Scores, found: Backtested) -> str:
@@ -64,13 +65,18 @@ def _by_step(scores: Scores, found: Backtested) -> str:
         f"The {scores.headline.label} of {code(scores.best.model)} is {digits(own[0].estimate)} at "
         f"{words(own[0].step)} ahead, and {digits(own[-1].estimate)} at {words(own[-1].step)}."
     )
+    if found.same_phase:
+        text += (
+            f" All origins are whole seasons of {words(found.season)} apart, so that compares "
+            "two points of the season too."
+        )
     if scores.best.model == found.baseline:
         return text
     wins = sum(
         scores.headline.sign * (each.estimate - theirs.get(each.step, math.nan)) > 0 for each in own
     )
     return (
-        f"{text} It does better than {code(found.baseline)} at {wins:,} of "
+        f"{text} The model does better than {code(found.baseline)} at {wins:,} of "
         f"{count(len(own), 'step')}."
     )
 

@@ -54,6 +54,7 @@ def _measure(scores: Scores) -> Forecasts:
             step=forecast.frequency.words(1),
             lags=list(forecast.lags),
             origins=len(np.unique(origins)),
+            same_phase=forecast.season > 1 and not np.ptp(origins % forecast.season),
             baseline=scores.baseline.name,
             horizons=[each for score in scored for each in _by_step(scores, score, splits.ahead)],
             series=int((~np.isnan(baseline)).sum()),

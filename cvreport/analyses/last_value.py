@@ -96,7 +96,8 @@ def _in_a_forecast(scores: Scores, model: str) -> Answer:
     return [
         Finding(
             "info",
-            f"{code(naive)} scores {score} with no model, and {code(model)} is not clearly better.",
+            f"{code(naive)} scores {score} with no model, and {code(model)} is not clearly better"
+            + (": its lead varies too much from period to period." if lead.estimate > 0 else "."),
         )
     ]
 

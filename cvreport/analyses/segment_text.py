@@ -57,6 +57,8 @@ def blocks(scores: Scores, measured: Segments) -> list[Block]:
     title = "No listed segment is clearly weaker than the rest"
     if weak := next((each for each in measured.segments if each.weak), None):
         title = f"{code(weak.model)} is weak where {code(weak.column)} is {code(weak.value)}"
+    elif missed := _missed(scores, measured.segments):
+        title = missed.replace("It", code(measured.segments[0].model), 1).removesuffix(".")
     elif {each.column for each in measured.segments} == {scores.table.target}:
         title = f"The score for each part of {code(scores.table.target)}"
     columns = dict.fromkeys(each.column for each in measured.segments)

@@ -25,6 +25,7 @@ from cvreport.errors import Problems, refusal
 from cvreport.evaluation import Evaluation
 from cvreport.metrics.metric import Metric
 from cvreport.options import Many, Options, Text
+from cvreport.stats.clusters import of_rows
 from cvreport.stats.estimates import Estimate, ModelScores, Range, pooled_estimate
 from cvreport.stats.scores import Scores
 from cvreport.words import code
@@ -95,9 +96,11 @@ def estimate_in(scores: Scores, model: str, inside: Mask, metric: Metric) -> Est
     if not len(kept):
         return Estimate(metric, np.zeros(0), np.zeros(0))
     clusters = score.clusters.take(kept, score.held_out.splits.test.rows[kept])
-    return pooled_estimate(
-        metric, score.labelled.take(kept), clusters, scores.lost_skill(model), True
-    )
+    lost_skill: float | None = scores.lost_skill(model)
+    if clusters.noun == "group" and clusters.count == 1 and len(kept) == clusters.distinct_rows:
+        # One site, by one model: only its rows' own luck counts.
+        clusters, lost_skill = of_rows(len(kept), scores.seed), None
+    return pooled_estimate(metric, score.labelled.take(kept), clusters, lost_skill, True)
 
 
 def _obstacle(scores: Scores) -> str:

@@ -15,7 +15,7 @@ from cvreport.splits.resampling import Resampling, by_priority
 from cvreport.stats.clusters import of_rows
 from cvreport.stats.estimates import Range, pooled_estimate
 from cvreport.stats.scores import Scores
-from cvreport.words import code, count
+from cvreport.words import code, count, names, yaml_flow
 
 _MOST_SITES, _FEWEST_ROWS = 30, 10  # the second on average
 
@@ -87,13 +87,15 @@ def _blocks(scores: Scores, measured: Sites) -> list[Block]:
         return []
     metric, digits, model = scores.headline, digits_of(scores), own[0].model
     overall, values = scores.of(model, resampling)[metric].value, [each.estimate for each in scored]
-    apart = sum(each.high < overall or each.low > overall for each in scored)
+    apart = [_label(scores, resampling, e) for e in scored if e.high < overall or e.low > overall]
     title = (
         f"{code(model)} scores from {digits.span(min(values), max(values))} over "
         f"{count(len(scored), 'group')} of {code(scores.table.group)}"
     )
-    differ = {0: "None differs", 1: "One differs"}.get(apart, f"{apart} differ")
-    finding = f"Each was new to it. {differ} clearly from the overall {digits(overall)}."
+    finding = (
+        f"{'Clearly' if apart else 'None is clearly'} different from the overall {digits(overall)}"
+        f"{': ' + names(apart) if apart else ''}."
+    )
     if lacking := len(own) - len(scored):
         finding += f" In {lacking} more, {metric.undefined_when}."
     lines = tuple(
@@ -108,10 +110,16 @@ def _blocks(scores: Scores, measured: Sites) -> list[Block]:
         for e in scored
     )
     caption = (
-        f"Each group under {code(resampling.name)}, with its own interval. The dashed line is the "
-        "overall score."
+        "Each group is scored by a model of the others, with its own interval. The dashed line is "
+        "the overall score."
     )
-    ends = (f"{line.label} {line.text}, {digits.span(line.low, line.high)}" for line in lines)
+    if (group := scores.table.group) in scores.table.frame and group not in named_columns(scores):
+        caption += f" To have them named, add {code('segments: ' + yaml_flow([group]))}."
+    ends = (
+        f"{line.label} {line.text}"
+        + (f", {digits.span(line.low, line.high)}" if line.low <= line.high else "")
+        for line in lines
+    )
     alt = f"{capital(metric.label)}: {'; '.join(ends)}"
     return [
         Heading(title),

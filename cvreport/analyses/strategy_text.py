@@ -39,16 +39,16 @@ _FEWEST_SPLITS, _FEWEST_TEST_ROWS = 3, 5  # to show how far a single split can l
 
 
 def outliers(scores: Scores) -> list[Resampling]:
-    """Those under which the leading model scores outside its quoted interval, furthest first."""
+    """Those under which the leading model scores clearly otherwise, furthest first."""
     quoted, digits = focus(scores, scores.quoted)[scores.headline], digits_of(scores)
-    values = {each.name: focus(scores, each)[scores.headline].value for each in scores.resamplings}
+    own = {each.name: focus(scores, each)[scores.headline] for each in scores.resamplings}
     apart = (
         each
         for each in scores.resamplings
-        if (values[each.name] < quoted.low or values[each.name] > quoted.high)
-        and digits(values[each.name]) not in (digits(quoted.low), digits(quoted.high))
+        if own[each.name].lies_apart_from(quoted)
+        and digits(own[each.name].value) != digits(quoted.value)
     )
-    return sorted(apart, key=lambda each: -abs(values[each.name] - quoted.value))
+    return sorted(apart, key=lambda each: -abs(own[each.name].value - quoted.value))
 
 
 def _title(scores: Scores) -> str:
@@ -275,7 +275,14 @@ def _single_split(scores: Scores) -> list[str]:
     score = min(usable, key=unlikeness)
     digits, folds = digits_of(scores), score[scores.headline].folds
     scored = folds[~np.isnan(folds)]
-    why = "by the period it fell in" if score.resampling.forward else "by the luck of the draw"
+    why = (
+        "depending on its fold"
+        if score.resampling.kind == "predefined"
+        else "by the luck of the draw"
+    )
+    if score.resampling.forward or score.clusters.noun != "row":
+        noun = score.clusters.noun
+        why = f"depending on the {noun}{'' if score.resampling.forward else 's'} that it tested"
     text = (
         f"A single train/test split could have given {code(score.model)} anything from "
         f""

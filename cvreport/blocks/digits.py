@@ -20,7 +20,7 @@ class Digits:
     def suiting(estimate: Estimate) -> "Digits":
         size = abs(estimate.value) if estimate.exists else 1.0
         half_width = min(estimate.high - estimate.value, estimate.value - estimate.low)
-        scale = estimate.metric.scale
+        scale = estimate.metric.scale if estimate.metric.ideal is None else ""
         is_bounded = scale in ("share", "correlation", "r2")
         if is_bounded:
             half_width = (estimate.high - estimate.low) / 2

@@ -93,7 +93,7 @@ def _try(probe: Probe, candidate: Candidate) -> Finding | None:
     # A model that predicts later rows is meant to meet known groups again.
     if table.ordered or not is_entity:
         text = (
-            f"{evidence} The score is for values that the model has seen. A quick probe model "
+            f"{evidence} The splits do not hold them out. A quick probe model "
             f"scores {seen.words()} for those, and {new.words()} for new ones."
         )
         remedy = f"To measure new ones, {lines}."

@@ -24,7 +24,7 @@ def _leak(scores: Scores, leak: Leak, column: str | None, what: str) -> list[Fin
             theirs, leak_free = (
                 scores.of(model, each)[scores.headline] for each in (resampling, quoted)
             )
-            flatters = gains[model] > 0 and not leak_free.low <= theirs.value <= leak_free.high
+            flatters = gains[model] > 0 and theirs.lies_apart_from(leak_free)
             digits = Digits.suiting(leak_free)
             seen += (
                 f" It gives {code(model)} {scores.headline.label} {digits(theirs.value)}, "

@@ -34,7 +34,8 @@ class Lines(Listener):
     def started(self, jobs: int, cached: int, rough_seconds: float) -> None:
         self._jobs = jobs
         from_cache = f", with {cached:,} more from the cache" if cached else ""
-        self._announce(f"Running {count(jobs, 'job')}{from_cache}.")
+        running = f"Running {count(jobs, 'job')}{from_cache}."
+        self._announce(running if jobs or not cached else "Every fit is in the cache.")
         if rough_seconds > _VERY_LONG_SECONDS:
             self._announce(
                 f"A rough guess is {_duration(rough_seconds)} of work, shared among the cores."

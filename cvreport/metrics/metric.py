@@ -130,7 +130,9 @@ class Metric:
                 labelled, predicted=replace(predicted, value=np.maximum(predicted.value, 1e-9))
             )
             if not np.isnan(self.pooled(raised)):
-                return f"it has no value for a prediction below 0, and the model makes {low:,}"
+                return (
+                    f"it has no value for a prediction of 0 or below, and the model makes {low:,}"
+                )
         if labelled.classes and predicted.proba is None:
             even = np.full((len(labelled), labelled.classes), 1 / labelled.classes)
             if not np.isnan(

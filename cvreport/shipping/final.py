@@ -13,7 +13,9 @@ from threadpoolctl import threadpool_limits
 from cvreport.analyses.decision_outcome import asked_of, class_acted_on, outcome_of
 from cvreport.analyses.horizons import step_rule_of
 from cvreport.analyses.ranges import rule_of
+from cvreport.data.identifiers import is_identifier
 from cvreport.data.options import LAYOUT_KEYS
+from cvreport.data.table import Table
 from cvreport.errors import Problem, Refused, refusal
 from cvreport.fitting.dispatch import LONG_SECONDS
 from cvreport.fitting.forecasting.backtest import history_of, reach_of
@@ -69,10 +71,21 @@ def layout_of(plan: Plan) -> dict[str, Any]:
     return plain | {"target": plan.design.table.target}
 
 
+def _id_of(table: Table) -> str | None:
+    """A list of predictions is of little use without it, so one that is plain need not be named."""
+    used = {*table.roles, *table.features}
+    spare = (name for name in table.frame if name not in used)
+    return table.id or next((n for n in spare if is_identifier(n, table.frame[n])), None)
+
+
 def _rules(plan: Plan, scores: Scores, name: str) -> dict[str, Any]:
     """How to read a later file, and what held-out predictions say about using the model."""
     table = scores.table
-    rules: dict[str, Any] = {"layout": layout_of(plan), "id": table.id, "data": data_hash(table)}
+    rules: dict[str, Any] = {
+        "layout": layout_of(plan),
+        "id": _id_of(table),
+        "data": data_hash(table),
+    }
     if table.forecast:
         splits, rule = scores.quoted.splits, step_rule_of(scores, name)
         window = (

@@ -87,7 +87,7 @@ def _forecast_file(
 
 def _texts(column: pd.Series) -> list[str]:
     return (
-        [f"{each:.10g}" for each in column]
+        [f"{each:.15g}" for each in column]
         if column.dtype.kind == "f"
         else list(column.astype(str))
     )

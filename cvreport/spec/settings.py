@@ -22,7 +22,11 @@ def parsed_settings(settings: Sequence[str]) -> dict[str, Any]:
         if key == "missing" and value.startswith("{"):  # by column, as a refusal advises
             (document := Document("--set")).read(value)
             values = [document.values]
-        parsed[key] = [*parsed.get(key, []), *values] if key in LIST_KEYS else value
+        if key in ("group", "coordinates") and key in parsed:
+            earlier = parsed[key]
+            parsed[key] = [*(earlier if isinstance(earlier, list) else [earlier]), value]
+        else:
+            parsed[key] = [*parsed.get(key, []), *values] if key in LIST_KEYS else value
     return parsed
 
 

@@ -54,6 +54,10 @@ class Estimate:
         """How much better the score is on training rows."""
         return self.metric.sign * (self.train - self.value)
 
+    def lies_apart_from(self, other: Estimate) -> bool:
+        """Whether either is outside the other's interval."""
+        return any(a.value < b.low or a.value > b.high for a, b in ((self, other), (other, self)))
+
     def lost_skill(self, guess: float) -> float:
         """The share of its training lead over guessing that does not carry to new rows."""
         lead = self.metric.sign * (self.train - guess)

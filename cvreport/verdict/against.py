@@ -54,7 +54,7 @@ def _came_and_went(then: Collection[str], now: Collection[str], noun: str) -> li
     sides = (("added", now, set(then)), ("removed", then, set(now)))
     changed = {verb: [n for n in these if n not in others] for verb, these, others in sides}
     return [
-        f"{noun}{'s' * (len(some) > 1)} {verb}: {names(some, most=5)}"
+        f"{noun}{'s' if some[1:] else ''} {verb}: {names(some, most=5)}"
         for verb, some in changed.items()
         if some
     ]
@@ -84,8 +84,9 @@ def _run_changes(earlier: Results, scores: Scores, versions: Mapping[str, str]) 
 def _model_changes(earlier: Results, model: ModelInfo, table: Table) -> list[str]:
     if not (old := next((each for each in earlier.models if each.name == model.name), None)):
         # An older file has only the default features.
-        is_default = model.features == table.features
-        return _came_and_went(earlier.dataset.features, table.features, "feature") * is_default
+        if model.features != table.features:
+            return []
+        return _came_and_went(earlier.dataset.features, table.features, "feature")
     found, now = _came_and_went(old.features, model.features, "feature"), dict(model.recipe)
     for path in dict.fromkeys([*old.parameters, *now]):
         before, after = old.parameters.get(path), now.get(path)

@@ -163,7 +163,8 @@ def answers(scores: Scores, found: Verification) -> list[Block]:
     is_in_doubt = found.cautions and found.next_step in ("retrain", "recalibrate")
     first = "check the file as said above. If it is right, " if is_in_doubt else ""
     step = Paragraph(first + _next_step(scores, found), lead="Next:")
-    return [did_it_hold(scores, found), _is_it_broken(scores, found), *_why(scores, found), step]
+    both = [did_it_hold(scores, found), _is_it_broken(scores, found)]
+    return [*(both[::-1] if broken(found) else both), *_why(scores, found), step]
 
 
 def _figure(scores: Scores, found: Verification) -> list[Block]:
@@ -301,7 +302,7 @@ def verification_report(scores: Scores, found: Verification, validation: Report)
             *validation.sections[-1].blocks[:-1]
         ],
     }
-    subject = unquoted(f"{top.lead} {'The file is broken.' if faults else top.text}")
+    subject = unquoted(f"The file is broken. {top.lead}" if faults else f"{top.lead} {top.text}")
     return Report(
         validation.title,
         f"{validation.title}: {subject}".removesuffix("."),

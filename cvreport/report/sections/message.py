@@ -43,6 +43,15 @@ def setbacks(assessment: Assessment) -> list[Callout]:
     return found
 
 
+def progress(assessment: Assessment) -> Callout | None:
+    """Whoever gives an earlier run asks first whether the change helped."""
+    if not (change := assessment.change) or not change.gain or change.dropped:
+        return None
+    if change.gain.is_win:
+        return Callout("It is clearly better than in the earlier run.", change.message, "good")
+    return Callout("There is no clear change since the earlier run.", change.message, "plain")
+
+
 def in_plain_words(scores: Scores, estimate: Estimate) -> str:
     """Empty for a metric that has no reading in the data's own units."""
     table, gloss, digits = scores.table, scores.headline.gloss, digits_of(scores)

@@ -2,7 +2,8 @@
 
 from cvreport.analyses import bootstrap, calibration, decision
 from cvreport.blocks.digits import Digits
-from cvreport.blocks.estimates import digits_of
+from cvreport.blocks.estimates import digits_of, quoted_first
+from cvreport.data.table import is_text
 from cvreport.evaluation import ModelInfo
 from cvreport.report.origin import Origin
 from cvreport.stats.scores import Scores
@@ -63,19 +64,54 @@ def _validation(scores: Scores) -> list[str]:
         sentences.append(
             f"Performance was estimated by {scores.quoted.title}. {scores.quoted.sentence}"
         )
-    if any(each.preprocess for each in fitted):
+    for other in quoted_first(scores)[1:]:
+        if other.splits.drawn and not other.leaks:
+            unit = "whole groups" if other.whole_groups else "rows"
+            sentences.append(
+                f"Every step was also repeated in {len(other.splits):,} bootstrap draws of {unit}."
+            )
+    if steps := _preprocessing(scores):
+        sentences.append(f"On each training set alone, {listing(steps)}.")
+    if own := [each.name for each in fitted if not each.preprocess]:
+        sentences.append(f"Every step of {names(own)} was refitted on each training set.")
+    if logged := [each.name for each in fitted if each.log_shift is not None]:
         sentences.append(
-            "Missing numbers were given the median and categories were encoded, by steps fitted "
-            "on each training set alone."
+            f"{names(logged)} learnt the logarithm of the target; scores are on its own scale."
         )
-    elif fitted:
-        sentences.append("Each model was refitted whole on every training set.")
+    if calibrated := [each.name for each in fitted if each.calibrate]:
+        sentences.append(
+            f"The probabilities of {names(calibrated)} were calibrated on inner splits."
+        )
+    if (forecast := scores.table.forecast) and fitted:
+        what = "changes" if forecast.difference else "levels"
+        lags = listing(map(str, forecast.lags), most=20)
+        sentences.append(
+            f"Forecasts were {forecast.method}, from the target's {what} at lags {lags}."
+        )
+    if scores.table.weight:
+        sentences.append(f"Rows were weighted by {code(scores.table.weight)}.")
     for each in (each for each in fitted if each.settings):
         sentences.append(
             f"For {code(each.name)}, {count(len(each.settings), 'setting')} were compared on "
             f"{each.tune_folds} inner splits of each training set."
         )
     return sentences
+
+
+def _preprocessing(scores: Scores) -> list[str]:
+    """Only what these columns needed."""
+    models, frame = [each for each in scores.fitted_models if each.preprocess], scores.table.frame
+    own = {each.column: each.kind for model in models for each in model.encoded}
+    plain = dict.fromkeys(name for model in models for name in model.features if name not in own)
+    numbers = [name for name in plain if not is_text(frame[name])]
+    steps = {
+        "missing numbers were given the median": any(frame[name].hasnans for name in numbers),
+        "numbers were standardised": numbers and all(each.scale for each in models),
+        "categories were one-hot encoded": len(numbers) < len(plain),
+        "words were weighted by TF-IDF": "text" in own.values(),
+        "target means were cross-fitted": "target" in own.values(),
+    }
+    return [step for step, was_needed in steps.items() if was_needed]
 
 
 def _intervals(scores: Scores) -> list[str]:
@@ -88,9 +124,10 @@ def _intervals(scores: Scores) -> list[str]:
         why = "for the training rows that splits share"
         if best.clusters.in_time:
             why = "for the likeness of neighbouring periods and for drift"
+        noun = "smaller area" if best.clusters.noun == "area" else best.clusters.noun
+        units = count(best.clusters.unmerged, noun)
         sentences.append(
-            "Approximate 95% intervals came from a jackknife over "
-            f"{count(best.clusters.unmerged, best.clusters.noun)}, widened {why}."
+            f"Approximate 95% intervals came from a jackknife over {units}, widened {why}."
         )
         if scores.leads:
             sentences.append("Models were compared by paired differences, with Holm's correction.")

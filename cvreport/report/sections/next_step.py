@@ -1,6 +1,7 @@
 """The one thing most worth doing after this run."""
 
 from cvreport.analyses.catalog import ANALYSES
+from cvreport.analyses.comparison import safer_rival
 from cvreport.checks.scores import more_origins, way_to_skill
 from cvreport.verdict.assessment import Assessment
 from cvreport.words import code
@@ -40,6 +41,8 @@ def next_step(assessment: Assessment) -> str:
     better = next(filter(None, advice), "")
     if not all(gate.passed for gate in assessment.gates):
         return f"do not ship {model} yet. {better}".strip()
+    if safer := safer_rival(scores):
+        return f"quote the score with both ranges, and choose between {model} and {code(safer[0])}."
     if estimate.caveat:
         return "quote the score with both ranges, and look into the few very large errors."
     if scores.best.info.outside:

@@ -14,6 +14,7 @@ from cvreport.report.sections.message import (
     in_plain_words,
     objection,
     plain_message,
+    progress,
     setbacks,
     tone_of,
 )
@@ -22,7 +23,7 @@ from cvreport.stats.scores import Scores
 from cvreport.verdict.assessment import Assessment
 from cvreport.words import code, names
 
-_SLIGHT = 0.01
+_SLIGHT, _UNLIKE_FOLDS = 0.01, 0.03
 
 
 def subject(assessment: Assessment) -> str:
@@ -40,11 +41,10 @@ def summary(assessment: Assessment) -> list[Block]:
         return [against, step] if verdict.blockers else [against]
     added = [b for each in ANALYSES if each.summary for b in each.summary(scores, each.of(scores))]
     news = [each for each in added if isinstance(each, Callout) and not against]
-    message, *others = [*filter(None, [against]), *setbacks(assessment), *news] or [
-        plain_message(assessment)
-    ]
+    candidates = [against, *setbacks(assessment), progress(assessment), *news]
+    message, *others = list(filter(None, candidates)) or [plain_message(assessment)]
     notes = [" ".join([each.lead, each.text, *each.lines]) for each in others]
-    if (change := assessment.change) and not change.dropped:
+    if (change := assessment.change) and not change.gain:
         notes.append(change.message)
     notes += _qualifications(assessment, message)
     notes += [f"{each.lead} {each.text}".strip() for each in added if isinstance(each, Paragraph)]
@@ -65,15 +65,9 @@ def _qualifications(assessment: Assessment, message: Callout) -> list[str]:
     )
     assert scores.best and estimate
     plain, notes = in_plain_words(scores, estimate), []
+    notes += [plain] if plain != message.lead else []
     if plain and scores.headline.name == "roc_auc":
-        notes.append(
-            (
-                f"{'' if plain == message.lead else plain} That is its ROC AUC, and not its "
-                "accuracy."
-            ).strip()
-        )
-    elif plain != message.lead:
-        notes.append(plain)
+        notes = [" ".join([*notes, _about_pairs(scores)])]
     if estimate.jackknife is None:
         notes.append(f"How far off it may be is unknown: {estimate.reason}.")
     if estimate.caveat:
@@ -96,6 +90,16 @@ def _qualifications(assessment: Assessment, message: Callout) -> list[str]:
     return notes + [
         each.observation for each in doubts if each and each.observation != message.text
     ]
+
+
+def _about_pairs(scores: Scores) -> str:
+    estimate, digits = scores.ranked[0][scores.headline], digits_of(scores)
+    text = "ROC AUC is that share of pairs, and not an accuracy."
+    if estimate.averaged and abs(estimate.value - estimate.pooled) > _UNLIKE_FOLDS:
+        text += (
+            f" It compares rows within a test fold; across folds it is {digits(estimate.pooled)}."
+        )
+    return text
 
 
 def _rivals(scores: Scores, digits: Digits) -> str:
@@ -141,8 +145,10 @@ def _figure(assessment: Assessment) -> Figure:
         for model in model_order(scores)
     ]
     if verdict.estimate and digits(verdict.estimate.value) != lines[0].text:
-        quoted = line_of("quoted", verdict.estimate, digits, lines[0].colour, True)
-        lines[:1] = [quoted, replace(lines[0], bold=False)]
+        quoted = line_of(
+            f"{verdict.model}, as quoted", verdict.estimate, digits, lines[0].colour, True
+        )
+        lines[:1] = [quoted, replace(lines[0], bold=False, label=f"{verdict.model}, as measured")]
     lines = [
         replace(line, label="baseline (guessing)") if line.label == "baseline" else line
         for line in lines
