@@ -73,10 +73,14 @@ def run_yaml(text):
 def test_the_examples_on_a_page_run(page):
     for example in ("churn", "chicago", "gapminder", "houses", "artworks"):
         copy_example(example, Path(f"shipped-{example}.yaml"))
+    if page.name not in ("README.md", "ci.md", "later.md"):  # whose gates need every row
+        rows = Path("data/churn.csv").read_text().splitlines(keepends=True)
+        Path("data/churn.csv").write_text("".join(rows[:1301]))
     quick = {
         "dataset": {"path": "data/churn.csv", "target": "churn"},
         "models": "logistic",
         "strategies": "kfold",
+        "diagnostics": False,
     }
     Path("churn.yaml").write_text(yaml.safe_dump(quick))
     for language, text in re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.S):

@@ -232,7 +232,7 @@ def test_calibrating_equals_scikit_learns(task, kind, estimator, method):
 def test_calibrating_settles_the_finding():
     skewed = {"type": "logistic", "params": {"class_weight": {"yes": 8}}}
     assert findings(run(TABLE, skewed, decision=MONEY), "miscalibrated", "warning")
-    assert not findings(run(TABLE, skewed), "miscalibrated")
+    assert findings(run(TABLE, skewed), "miscalibrated", "info")
     mended = run(TABLE, skewed | {"calibrate": "sigmoid"}, decision=MONEY)
     assert not findings(mended, "miscalibrated")
 

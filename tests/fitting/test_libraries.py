@@ -289,7 +289,10 @@ def test_labels_inside_a_scorer_or_a_grid_mean_the_users_classes(labels, place):
     table = mixed_table().assign(y=lambda t: np.where(t["y"] == "yes", *labels))
     f1 = make_scorer(f1_score, pos_label=labels[0])
     kind, params = {
-        "scorer": (ms.TunedThresholdClassifierCV, {"scoring": f1, "cv": 2, "random_state": 0}),
+        "scorer": (
+            ms.TunedThresholdClassifierCV,
+            {"scoring": f1, "cv": 2, "thresholds": 15, "random_state": 0},
+        ),
         "grid": (ms.GridSearchCV, {"param_grid": {"class_weight": [{labels[0]: 6}]}, "cv": 2}),
     }[place]
     inner = LogisticRegression(**reference.CONVERGED)

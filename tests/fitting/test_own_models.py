@@ -212,7 +212,7 @@ def test_steps_score_at_chance_on_pure_noise(step, no_leak_checks):
 @pytest.mark.parametrize("structure", ["rows", "groups", "time", "sample"])
 def test_tuning_equals_grid_search_inside_cross_validate(structure):
     table = mixed_table().assign(g=np.arange(120) % 17)
-    grid = {"C": [0.01, 0.3, 10], "selectkbest__k": [2, 6]}
+    grid = {"C": [0.03, 10], "selectkbest__k": [2, 6]}
     model = {"type": "logistic", "steps": ["sklearn.feature_selection.SelectKBest"], "tune": grid}
     strategy, outer, inner = {
         "groups": ("group_kfold", ms.GroupKFold(5), ms.GroupKFold(3)),

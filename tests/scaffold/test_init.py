@@ -15,6 +15,12 @@ def proposed(table, target, *settings):
     table.to_csv("table.csv", index=False)
     path, _ = write_spec(Path("table.csv"), target, Path("specs/made.yaml"), settings)
     spec = yaml.safe_load(path.read_text("utf-8"))
+    # One test builds a spec as it stands. For the others, a few trees show that it runs.
+    few = {"random_forest": {"n_estimators": 5}, "gradient_boosting": {"max_iter": 5}}
+    models = [
+        {"type": each, "params": few[each]} if each in few else each for each in spec["models"]
+    ]
+    path.write_text(yaml.safe_dump(spec | {"models": models}), "utf-8")
     assert cvreport.run(path).ok
     return spec["dataset"]
 

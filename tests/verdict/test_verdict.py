@@ -214,7 +214,7 @@ def test_a_small_group_with_one_class_is_left_out_of_the_ranking_score():
 @pytest.mark.parametrize(
     ("task", "models", "metric", "cause"),
     [
-        ("regression", ["ridge", "tree"], "neg_root_mean_squared_log_error", "below 0"),
+        ("regression", ["ridge", "tree"], "neg_root_mean_squared_log_error", "0 or below"),
         ("binary", ["svm", "tree"], "log_loss", "no probabilities"),
         ("binary", ["svm", "tree"], "neg_brier_score", "no probabilities"),
     ],

@@ -145,10 +145,8 @@ def _figure(assessment: Assessment) -> Figure:
         for model in model_order(scores)
     ]
     if verdict.estimate and digits(verdict.estimate.value) != lines[0].text:
-        quoted = line_of(
-            f"{verdict.model}, as quoted", verdict.estimate, digits, lines[0].colour, True
-        )
-        lines[:1] = [quoted, replace(lines[0], bold=False, label=f"{verdict.model}, as measured")]
+        quoted = line_of("the number to quote", verdict.estimate, digits, lines[0].colour, True)
+        lines[:1] = [quoted, replace(lines[0], bold=False)]
     lines = [
         replace(line, label="baseline (guessing)") if line.label == "baseline" else line
         for line in lines
