@@ -97,7 +97,7 @@ def write_spec(table, *parts, dataset=None, **options):
 
 def cli(*arguments, expect=0, fresh=False, **options):
     arguments = [*map(str, arguments)]
-    if fresh or options or sys.platform != "linux":
+    if fresh or options or sys.platform != "linux" or "CVREPORT_START_METHOD" in os.environ:
         done = subprocess.run(
             [*COMMAND, *arguments], capture_output=True, encoding="utf-8", timeout=200, **options
         )

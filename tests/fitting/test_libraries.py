@@ -45,7 +45,11 @@ def with_params(model, **params):
     "model",
     [
         lambda _: wrapped(
-            "model_selection.TunedThresholdClassifierCV", {"type": "logistic"}, scoring="f1", cv=2
+            "model_selection.TunedThresholdClassifierCV",
+            {"type": "logistic"},
+            scoring="f1",
+            cv=2,
+            thresholds=15,
         ),
         lambda _: wrapped(
             "model_selection.FixedThresholdClassifier", {"type": "lda"}, threshold=0.2
