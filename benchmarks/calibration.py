@@ -169,11 +169,13 @@ def client_rows(fresh, generator):
     return fresh[:NEW_ROWS]
 
 
-def coverage_records(cell, replicate):
+def coverage_records(cell, replicate, every_strategy=True):
     kind, draw = CELLS[cell]
     generator = np.random.default_rng([zlib.crc32(cell.encode()), replicate])
     sample, fresh = draw(generator)
-    result = study(sample, [{"type": kind}], replicate, bootstrap=cell.startswith("bootstrap"))
+    result = study(
+        sample, [{"type": kind}], replicate, every_strategy, cell.startswith("bootstrap")
+    )
     found = result.to_dict()
     features, verdict = found["dataset"]["features"], found["verdict"]
     model = reference.pipeline(sample[features], MODELS[kind]).fit(sample[features], sample["y"])
@@ -228,9 +230,9 @@ def names_a_false_winner(cell, replicate):
     ]
 
 
-def coverage(cells, replicates, jobs=1):
+def coverage(cells, replicates, jobs=1, every_strategy=True):
     def records(cell, replicate):
-        return list(coverage_records(cell, replicate))
+        return list(coverage_records(cell, replicate, every_strategy))
 
     runs = Parallel(jobs)(delayed(records)(c, r) for c in cells for r in range(replicates))
     return pd.DataFrame([record for run in runs for record in run])

@@ -85,8 +85,10 @@ def test_library_warnings_become_one_finding():
     assert "in 5 fits" in found["message"] and "Warning" not in done.stderr
 
 
-@pytest.mark.spawned
-@pytest.mark.parametrize(("stop", "exit_code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(
+    ("stop", "exit_code"),
+    [pytest.param(signal.SIGINT, 130, marks=pytest.mark.spawned), (signal.SIGKILL, -9)],
+)
 def test_a_stopped_build_leaves_the_report_and_no_worker(stop, exit_code):
     Path("bad.py").write_text(MODELS)
     run(mixed_table()).save("reports/spec")

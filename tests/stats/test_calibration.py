@@ -29,7 +29,9 @@ pytestmark = pytest.mark.usefixtures("no_leak_checks")
     ],
 )
 def test_intervals_cover_the_truth_without_being_wide(cell):
-    records = calibration.coverage([cell], 25).query("headline")
+    records = calibration.coverage([cell], 25, every_strategy=cell.startswith("regression")).query(
+        "headline"
+    )
     assert records["covered"].mean() >= 0.88 and records["client"].mean() >= 0.84
     folds = records[~records["strategy"].isin(["holdout", "leave_one_out", "5-fold x 3"])]
     # In time it also allows for drift, which theirs does not.
