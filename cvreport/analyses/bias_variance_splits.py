@@ -16,7 +16,7 @@ from cvreport.splits.splits import RowSets, Splits
 
 WHOLE, HALVES = "whole folds", ("first halves", "second halves")
 SHARES = {"eighths": 1 / 8, "quarters": 1 / 4, "recent halves": 1 / 2, "three quarters": 3 / 4}
-_FEWEST_ROWS, _FEWEST_GROUPS, _FEWEST_STEPS = 20, 6, 16
+_FEWEST_ROWS, _FEWEST_GROUPS, _FEWEST_STEPS = 20, 6, 4
 _ENOUGH_TEST_ROWS = 3000  # larger tables use fewer folds
 _ROOM_FOR_EIGHTHS = 12  # rows in one
 _STEADY_ROWS = 800  # in a quarter: one fit of that size then serves every fold
@@ -29,10 +29,8 @@ def obstacle(design: Evaluation) -> str:
         return "`diagnostics` is off"
     if table.ordered:
         rows = _in_time(design).train(0)
-        is_short = (
-            len(np.unique(table.steps[rows])) < _FEWEST_STEPS and len(rows) < 10 * _FEWEST_ROWS
-        )
-        is_short |= table.steps[rows].min() == table.steps[rows].max()
+        steps = len(np.unique(table.steps[rows])) - (table.forecast.depth if table.forecast else 0)
+        is_short = len(rows) < _FEWEST_ROWS or steps < _FEWEST_STEPS
         return "the past is too short to halve" if is_short else ""
     if len(table) < _FEWEST_ROWS or (together is not None and together.max() + 1 < _FEWEST_GROUPS):
         return "the table has too few rows or groups to halve"

@@ -48,6 +48,8 @@ class Residuals(Record):
 class Errors(Record):
     confusion: list[list[Real]] = []
     """Of the best model: true classes by predicted ones."""
+    confusion_shares: list[list[Real]] = []
+    """Of each true class."""
     threshold: Real = math.nan
     """The probability from which it says the positive class."""
     roc_curves: list[RocCurve] = []
@@ -70,7 +72,12 @@ def _measure(scores: Scores) -> Errors:
         cut, proba = best.info.threshold or 0.5, labelled.predicted.proba[:, positive]
         is_off = ((labelled.predicted.value == positive) != (proba > cut)) & (proba != cut)
         threshold = math.nan if is_off.any() else cut  # a model may label by a rule of its own
-    return Errors(confusion=counts.astype(float).tolist(), threshold=threshold, roc_curves=curves)
+    return Errors(
+        confusion=counts.astype(float).tolist(),
+        confusion_shares=(counts / np.maximum(counts.sum(1, keepdims=True), 1e-300)).tolist(),
+        threshold=threshold,
+        roc_curves=curves,
+    )
 
 
 def _roc_curve(score: ModelScores) -> RocCurve:
@@ -115,7 +122,7 @@ def _blocks(scores: Scores, measured: Errors) -> list[Block]:
     if not scores.best or not measured.confusion:
         return []
     classes, model = scores.table.classes, code(scores.best.model)
-    found = np.diag(measured.confusion) / np.maximum(np.sum(measured.confusion, 1), 1e-300)
+    found = np.diag(measured.confusion_shares)
     hardest = min(np.flatnonzero(np.sum(measured.confusion, 1)), key=lambda label: found[label])
     title = (
         f"{model} does worst on {class_name(scores, classes[hardest])}, and finds "
@@ -133,7 +140,7 @@ def _blocks(scores: Scores, measured: Errors) -> list[Block]:
 def _confusion_grid(scores: Scores, best: ModelScores, measured: Errors) -> Grid:
     classes, counts = scores.table.classes, np.array(measured.confusion)
     tested = np.flatnonzero(counts.sum(1)).tolist()
-    shares = counts / np.maximum(counts.sum(1, keepdims=True), 1e-300)
+    shares = np.array(measured.confusion_shares)
     hardest = sorted(tested, key=lambda label: shares[label, label])
     finding = f"These are the held-out labels of {code(best.model)}"
     if not math.isnan(measured.threshold):

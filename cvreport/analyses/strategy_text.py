@@ -109,6 +109,7 @@ def summary(scores: Scores, _: Strategies) -> list[Block]:
         each.leaks[0] if each.leaks else "areas": each
         for each in by_priority(scores.resamplings)[::-1]
         if len(each.leaks) + (each.kind == "other areas") == 1
+        and (each.leaks != ("twins",) or _shown_gap(scores, each) > 0)
     }
 
     def value(resampling: Resampling) -> str:

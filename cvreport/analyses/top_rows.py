@@ -14,6 +14,7 @@ from cvreport.stats.scores import Scores
 from cvreport.words import percent
 
 _SHARE = 0.1
+_MOST_PREVALENCE = 0.7  # beyond it, nearly any tenth is mostly positive
 _FEWEST_ROWS, _MOST_PREDICTIONS, _MOST_FOLDS = 200, 50_000, 30
 
 
@@ -48,7 +49,11 @@ def _measure(scores: Scores) -> TopRows:
 
 
 def _summary(scores: Scores, measured: TopRows) -> list[Block]:
-    if not (top := measured.top_tenth) or not top.low > top.overall:
+    if (
+        not (top := measured.top_tenth)
+        or not top.low > top.overall
+        or top.overall > _MOST_PREVALENCE
+    ):
         return []
     lead = (
         f"Of the 10% of rows that the model rates highest, {percent(top.estimate)} are "

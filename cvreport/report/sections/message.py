@@ -9,6 +9,8 @@ from cvreport.stats.scores import Scores
 from cvreport.verdict.assessment import Assessment
 from cvreport.words import code, count
 
+_UNLIKE_FOLDS = 0.03
+
 
 def objection(assessment: Assessment) -> Callout | None:
     """Why the score should not be passed on as it stands."""
@@ -66,13 +68,25 @@ def in_plain_words(scores: Scores, estimate: Estimate) -> str:
     return f"{sentence}, weighted by {code(table.weight)}." if table.weight else f"{sentence}."
 
 
+def about_the_metric(scores: Scores) -> str:
+    """What its plain words need beside them."""
+    best, digits = scores.ranked[0], digits_of(scores)
+    if scores.headline.unit is not None:
+        return f"A typical value is {digits(float(np.median(scores.table.y)))}."
+    if scores.headline.name != "roc_auc":
+        return ""
+    text, estimate = "That is its ROC AUC, and not its accuracy.", best[scores.headline]
+    folds_differ = best.clusters.noun != "row" or scores.quoted.kind == "predefined"
+    if folds_differ and abs(estimate.value - estimate.pooled) > _UNLIKE_FOLDS:
+        text += f" The pairs are within a test fold; across folds it is {digits(estimate.pooled)}."
+    return text
+
+
 def plain_message(assessment: Assessment) -> Callout:
     scores, estimate = assessment.scores, assessment.verdict.estimate
     assert scores.best and estimate
-    lead, text = in_plain_words(scores, estimate), ""
-    if scores.headline.unit is not None:
-        typical = digits_of(scores)(float(np.median(scores.table.y)))
-        text = f"A typical value is {typical}."
+    lead = in_plain_words(scores, estimate)
+    text = about_the_metric(scores) if lead else ""
     if not lead and scores.skills[scores.best.model].is_win:
         lead = f"The model is clearly better than {scores.baseline.does}."
     return Callout(lead or "It is too early to judge this model.", text, "good")

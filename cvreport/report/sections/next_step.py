@@ -2,6 +2,7 @@
 
 from cvreport.analyses.catalog import ANALYSES
 from cvreport.analyses.comparison import safer_rival
+from cvreport.checks.rivals import rival_of
 from cvreport.checks.scores import more_origins, way_to_skill
 from cvreport.verdict.assessment import Assessment
 from cvreport.words import code
@@ -33,6 +34,14 @@ def next_step(assessment: Assessment) -> str:
         return f"{way_to_skill(scores, assessment.audit)}."
     if unskilled := assessment.with_effect("unskilled"):
         return unskilled.remedy[0].lower() + unskilled.remedy[1:]
+    if (
+        not scores.table.forecast
+        and (rival := rival_of(scores, scores.best.model))
+        and rival.lead.estimate < 0
+    ):
+        return (
+            f"give {model} the last known value if it will have that, since that alone does better."
+        )
     if question := assessment.with_effect("flatters"):
         return f"settle the {code(question.code)} finding below before promising this score."
     if estimate.caveat and estimate.caveat.cause == "drift":

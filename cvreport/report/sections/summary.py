@@ -11,6 +11,7 @@ from cvreport.blocks.estimates import axis_of, capital, colour_of, digits_of, li
 from cvreport.report.sections.key_figures import key_figures, quote
 from cvreport.report.sections.measured import how_measured
 from cvreport.report.sections.message import (
+    about_the_metric,
     in_plain_words,
     objection,
     plain_message,
@@ -23,7 +24,7 @@ from cvreport.stats.scores import Scores
 from cvreport.verdict.assessment import Assessment
 from cvreport.words import code, names
 
-_SLIGHT, _UNLIKE_FOLDS = 0.01, 0.03
+_SLIGHT = 0.01
 
 
 def subject(assessment: Assessment) -> str:
@@ -65,9 +66,8 @@ def _qualifications(assessment: Assessment, message: Callout) -> list[str]:
     )
     assert scores.best and estimate
     plain, notes = in_plain_words(scores, estimate), []
-    notes += [plain] if plain != message.lead else []
-    if plain and scores.headline.name == "roc_auc":
-        notes = [" ".join([*notes, _about_pairs(scores)])]
+    if plain != message.lead:
+        notes.append(f"{plain} {about_the_metric(scores)}".strip() if plain else "")
     if estimate.jackknife is None:
         notes.append(f"How far off it may be is unknown: {estimate.reason}.")
     if estimate.caveat:
@@ -90,16 +90,6 @@ def _qualifications(assessment: Assessment, message: Callout) -> list[str]:
     return notes + [
         each.observation for each in doubts if each and each.observation != message.text
     ]
-
-
-def _about_pairs(scores: Scores) -> str:
-    estimate, digits = scores.ranked[0][scores.headline], digits_of(scores)
-    text = "ROC AUC is that share of pairs, and not an accuracy."
-    if estimate.averaged and abs(estimate.value - estimate.pooled) > _UNLIKE_FOLDS:
-        text += (
-            f" It compares rows within a test fold; across folds it is {digits(estimate.pooled)}."
-        )
-    return text
 
 
 def _rivals(scores: Scores, digits: Digits) -> str:
