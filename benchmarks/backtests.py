@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -28,7 +29,7 @@ def panel():
     return pd.DataFrame({"unique_id": names, "ds": np.tile(months, SERIES), "y": y.ravel()})
 
 
-def ours(table, name):
+def ours(table, name, diagnostics=False):
     import cvreport
 
     spec = {
@@ -36,6 +37,7 @@ def ours(table, name):
         "forecast": {"horizon": HORIZON, "series": "unique_id", "lags": LAGS, "calendar": False},
         "models": [{"type": MODELS[name][0], "scale": False}],
         "strategies": [{"type": "time_series_split", "splits": ORIGINS}],
+        "diagnostics": diagnostics,
     }
     return cvreport.run(spec, table, cache=False).to_dict()["verdict"]["estimate"]
 
@@ -68,6 +70,7 @@ if __name__ == "__main__":
     for name, (_, target) in MODELS.items():
         command = [os.environ.get("RIVAL_PYTHON", sys.executable), __file__, name]
         (own, mae), (rival, other) = timed(ours, name), json.loads(subprocess.check_output(command))
+        whole = timed(partial(ours, diagnostics=True), name)[0]
         cells = [
             f"{name} backtest of 1,000 series, in process",
             "mlforecast",
@@ -78,3 +81,4 @@ if __name__ == "__main__":
             f"| {' | '.join(cells)} | **{rival / own:.1f}x** | {target:g}x |  |  | "
             f"{abs(mae - other) / other:.0e} |"
         )
+        print(f"With bias and variance: {whole:.2f} s, {rival / whole:.1f}x")
