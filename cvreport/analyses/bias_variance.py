@@ -23,7 +23,6 @@ from cvreport.analyses.bias_variance_splits import (
     obstacle,
 )
 from cvreport.arrays import Floats
-from cvreport.blocks.digits import Digits
 from cvreport.blocks.estimates import digits_of
 from cvreport.checks.finding import Answer, Check, CouldNotCheck, Finding
 from cvreport.options import Options
@@ -106,14 +105,14 @@ def _check_overfit(scores: Scores) -> Answer:
     found, measured = [], ANALYSIS.of(scores)
     for score in (score for score in scores.ranked_fitted if overfits(scores, score, measured)):
         estimate = score[scores.headline]
-        digits = Digits.suiting(estimate)
+        digits = digits_of(scores)
         seen = (
             f"{code(score.model)} scores {scores.headline.label} {digits(estimate.train)} on its "
             f"training rows and {digits(estimate.value)} on new ones."
         )
         if diagnosis := measured.of(score.model):
             seen += f" Variance makes {percent(diagnosis.variance_share)} of its error."
-        remedy = "The test score already allows for this. A simpler setting may raise it."
+        remedy = "The test score already allows for this. A simpler setting may improve it."
         found.append(Finding("warning" if score is scores.best else "info", seen, remedy))
     return found
 

@@ -12,7 +12,7 @@ from cvreport.stats.scores import Scores
 
 HIGH_VARIANCE = 0.3  # of the error
 _OVERFIT_LOST_SKILL = 0.25
-_WORTH_HAVING = 0.01  # of the error of guessing
+_WORTH_HAVING = 0.02  # of the error of guessing
 
 
 class CurvePoint(Record):

@@ -30,7 +30,6 @@ ANALYSES: list[Analysis[Any]] = [
     last_value.ANALYSIS,
     horizons.ANALYSIS,
     decision.ANALYSIS,
-    top_rows.ANALYSIS,
     segments.ANALYSIS,
     sites.ANALYSIS,
     ranges.ANALYSIS,
@@ -43,6 +42,7 @@ ANALYSES: list[Analysis[Any]] = [
     tuning.ANALYSIS,
     errors.ANALYSIS,
     calibration.ANALYSIS,
+    top_rows.ANALYSIS,
 ]
 
 

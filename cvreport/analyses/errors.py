@@ -128,6 +128,9 @@ def _blocks(scores: Scores, measured: Errors) -> list[Block]:
         f"{model} does worst on {class_name(scores, classes[hardest])}, and finds "
         f"{percent(found[hardest])} of it"
     )
+    tested = np.sum(measured.confusion, 1) > 0
+    if (never := np.count_nonzero(found[tested] == 0)) > 1:
+        title = f"{model} never finds {never} of the {tested.sum()} classes"
     curves = measured.roc_curves
     return [
         Heading(title if found[hardest] < 1 else f"{model} made no mistake"),
@@ -188,7 +191,7 @@ def _roc_figure(scores: Scores, curves: list[RocCurve]) -> Figure:
     found = percent(curves[0].found_at_a_tenth)
     finding = (
         f"At 10% false alarms, {code(curves[0].model)} finds {found} of the "
-        f"{code(scores.table.positive_class)} rows."
+        f"{class_name(scores, scores.table.positive_class)} rows."
     )
     chart = CurveChart(
         series, "share of other rows flagged", "share of positive rows found", DIAGONAL
@@ -204,7 +207,8 @@ def _precision_figure(scores: Scores, curves: list[RocCurve]) -> Figure:
         points = each.true_positive_rate[start:], each.precision[start:]
         series.append(Series(each.model, *points, colour_of(scores, each.model)))
     finding = (
-        f"Finding half of the {code(scores.table.positive_class)} rows, {code(curves[0].model)} is "
+        f"Finding half of the {class_name(scores, scores.table.positive_class)} rows, "
+        f"{code(curves[0].model)} is "
         f"right in {percent(curves[0].precision_at_half)} of its flags."
     )
     chance = ((0, 1), (curves[0].precision[-1], curves[0].precision[-1]))

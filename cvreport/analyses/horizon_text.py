@@ -67,8 +67,9 @@ def _by_step(scores: Scores, found: Backtested) -> str:
     )
     if found.same_phase:
         text += (
-            f" All origins are whole seasons of {words(found.season)} apart, so that compares "
-            "two points of the season too."
+            f" The cycle is {words(found.season)} long, and each step always falls on the same "
+            "point "
+            "of it, which may explain part of that."
         )
     if scores.best.model == found.baseline:
         return text
@@ -76,7 +77,7 @@ def _by_step(scores: Scores, found: Backtested) -> str:
         scores.headline.sign * (each.estimate - theirs.get(each.step, math.nan)) > 0 for each in own
     )
     return (
-        f"{text} The model does better than {code(found.baseline)} at {wins:,} of "
+        f"{text} The model does better than {scores.baseline.does} at {wins:,} of "
         f"{count(len(own), 'step')}."
     )
 

@@ -22,7 +22,7 @@ from cvreport.stats.estimates import Range, jackknife_of, point_estimate
 from cvreport.stats.intervals import Jackknife
 from cvreport.stats.related import related_sets
 from cvreport.stats.scores import Scores
-from cvreport.words import code, count, listing, names
+from cvreport.words import code, listing, names
 
 _KEY = "importance"
 _PREDICTED_ROWS = 5000  # for each set of columns, over all splits and repeats
@@ -142,13 +142,13 @@ def _blocks(scores: Scores, measured: Importances) -> list[Block]:
             f"by {digits(top[0].estimate)}."
         )
     tally = (
-        f"Of {count(len(own), 'column')} or sets of related ones, {len(clear):,} clearly "
-        f"matter{'s' * (len(clear) == 1)}."
+        f"{len(clear):,} of {len(own):,} columns, or sets of related ones, clearly matter."
+        if own[1:]
+        else ""
     )
     tally = "Too few rows or groups were tested for intervals." if math.isnan(own[0].low) else tally
-    text = (
-        f"{finding} {tally} That is what the model uses, and not what causes the outcome.".strip()
-    )
+    caveat = "That is what the model uses, and not what causes the outcome."
+    text = " ".join(filter(None, [finding, tally, caveat]))
     shown = own[:_MOST_SHOWN]
     lines = tuple(
         Line(
@@ -163,7 +163,9 @@ def _blocks(scores: Scores, measured: Importances) -> list[Block]:
         for each in shown
     )
     chart = IntervalChart(lines, f"how much worse {metric.label} gets", 0)
-    caption = "Each column shuffled in the held-out rows, with intervals. A hollow point may be 0."
+    caption = (
+        "Each column was shuffled among held-out rows. Bars are intervals; a hollow point may be 0."
+    )
     if len(shown) < len(own):
         caption += f" These are the first {len(shown)}."
     alt = f"{title}. " + "; ".join(f"{line.label}: {line.text}" for line in lines)

@@ -153,10 +153,10 @@ def _blocks(scores: Scores, measured: Ranges) -> list[Block]:
     )
     captions = {
         "prediction": "By band of the prediction. Bias is the prediction minus the truth, on "
-        "average.",
-        "target": f"By band of the true {code(scores.table.target)}. Any model tends to predict "
-        "too high "
-        "for the lowest and too low for the highest, so its range holds less often there.",
+        f"average. The ranges here were set from {others} rows alone.",
+        "target": f"By band of the true {code(scores.table.target)}. These rows are picked by "
+        "their "
+        "outcome, so even a sound model looks biased at both ends.",
     }
     by_prediction = [each for each in found.bands if each.of == "prediction"]
     worst = max(by_prediction or found.bands, key=lambda each: each.mae)
@@ -164,7 +164,11 @@ def _blocks(scores: Scores, measured: Ranges) -> list[Block]:
         f"{code(found.model)} errs most where it predicts {worst.value}: by {digits(worst.mae)} on "
         "average"
     )
-    if len(by_prediction) < 2:
+    if all(abs(each.bias) > each.mae / 2 and each.bias * worst.bias > 0 for each in found.bands):
+        title = (
+            f"{code(found.model)} predicts too {'high' if worst.bias > 0 else 'low'} in every band"
+        )
+    elif len(by_prediction) < 2:
         title = f"{code(found.model)} errs by {digits(worst.mae)} on average"
     blocks: list[Block] = []
     for of, caption in captions.items():

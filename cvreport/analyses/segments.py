@@ -109,7 +109,7 @@ def _obstacle(scores: Scores) -> str:
     if best.clusters.distinct_rows < FEWEST_SEARCHED:
         return f"fewer than {FEWEST_SEARCHED} rows were tested"
     if not scores.skills[best.model].estimate > 0:
-        return "the model is no better than the baseline anywhere on average"
+        return "the model is no better than the baseline overall"
     return "" if searched_columns(scores, best) else "no column can be cut into segments"
 
 

@@ -63,10 +63,11 @@ def _title(scores: Scores) -> str:
         is_flattering = apart[0].leaks and metric.sign * (value - quoted.value) > 0
         verb = "flatters the model" if is_flattering else "disagrees"
         return f"{name} {verb}: {metric.label} {digits(value)}, against {digits(quoted.value)}"
+    whose = f" for {code(scores.ranked_fitted[0].model)}" if scores.ranked_fitted[1:] else ""
     if digits(min(values)) == digits(max(values)):
-        return f"The strategies agree on {metric.label} {digits(quoted.value)}"
+        return f"The strategies agree on {metric.label} {digits(quoted.value)}{whose}"
     verb = "agree within the noise:" if quoted.jackknife else "give"
-    return f"The strategies {verb} {metric.label} {digits.span(min(values), max(values))}"
+    return f"The strategies {verb} {metric.label} {digits.span(min(values), max(values))}{whose}"
 
 
 def blocks(scores: Scores, measured: Strategies) -> list[Block]:
@@ -122,8 +123,8 @@ def summary(scores: Scores, _: Strategies) -> list[Block]:
         if {"group", "time"} & set(each.leaks) and _shown_gap(scores, each) > 0:
             how = listing(STRUCTURES[leak].if_ignored for leak in each.leaks)
             said.append(
-                f"{code(each.name)} gives a better {value(each)}, but it {how}. New data will not "
-                "repeat that."
+                f"{code(each.name)} gives a better {value(each)}, but it {how}. Do not count on "
+                "that."
             )
     return list(map(Paragraph, said))
 
@@ -211,9 +212,7 @@ def _comment(scores: Scores, resampling: Resampling) -> str:
     )
     if resampling.leaks:
         effect = (
-            "so new data will not repeat that gain"
-            if gap > 0
-            else "though here that does not flatter it"
+            "so do not count on that gain" if gap > 0 else "though here that does not flatter it"
         )
         how = listing(STRUCTURES[leak].if_ignored for leak in resampling.leaks)
         return f"{start}, {against}. It {how}, {effect}."
@@ -303,9 +302,11 @@ def _bias_and_variance(scores: Scores, measured: Strategies) -> Grid:
             Cell(e.name, f"trains on {percent(e.train_rows / len(scores.table))}") for e in found
         ]
     }
-    caption = f"In the {metric.label} of {code(scores.ranked_fitted[0].model)}."
+    caption = f"The figures are in the {metric.label} of {code(scores.ranked_fitted[0].model)}."
     costs = [each.pessimism for each in found if each.pessimism and each.pessimism.has_interval]
     if any(each.clear for each in costs):
+        if any(each.estimate < 0 for each in costs):
+            caption += " A cost below 0 means that fewer training rows did better."
         columns["Cost of less training"] = [
             Cell(digits(each.estimate), digits.span(each.low, each.high)) for each in costs
         ]

@@ -5,13 +5,13 @@ import numpy as np
 from cvreport.analyses.analysis import Analysis
 from cvreport.analyses.decision_outcome import Outcome, asked_of, top_of_each
 from cvreport.analyses.decision_rule import Decision
-from cvreport.blocks.blocks import Block, Callout
+from cvreport.blocks.blocks import Block, Callout, Paragraph
 from cvreport.blocks.estimates import class_name
 from cvreport.metrics.ranking import leaning
 from cvreport.records import Real, Record
 from cvreport.stats.estimates import Range
 from cvreport.stats.scores import Scores
-from cvreport.words import percent
+from cvreport.words import code, percent
 
 _SHARE = 0.1
 _MOST_PREVALENCE = 0.7  # beyond it, nearly any tenth is mostly positive
@@ -66,4 +66,18 @@ def _summary(scores: Scores, measured: TopRows) -> list[Block]:
     return [Callout(lead, text, "good")]
 
 
-ANALYSIS = Analysis(record=TopRows, measure=_measure, summary=_summary)
+def _blocks(scores: Scores, measured: TopRows) -> list[Block]:
+    if not (top := measured.top_tenth):
+        return []
+    span = f" ({percent(top.low)} to {percent(top.high)})" if top.low <= top.high else ""
+    text = (
+        f"Of the 10% of held-out rows that {code(scores.ranked[0].model)} rates highest, "
+        f"{percent(top.estimate)}{span} are {class_name(scores, scores.table.positive_class)}, "
+        f"against {percent(top.overall)} of all."
+    )
+    return [Paragraph(text)]
+
+
+ANALYSIS = Analysis(
+    record=TopRows, measure=_measure, section="Predictions", blocks=_blocks, summary=_summary
+)

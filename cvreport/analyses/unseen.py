@@ -9,7 +9,7 @@ from cvreport.checks.probe import MOST_ROWS, Probe
 from cvreport.records import Record
 from cvreport.stats.estimates import in_squared_loss
 from cvreport.stats.scores import Scores
-from cvreport.words import code, names
+from cvreport.words import code, count, listing, names
 
 _MOST_NAMED, _MOST_TRIED = 3, 300
 _LEAST_SHARE = 0.03  # of the variance of the predictions
@@ -62,8 +62,18 @@ def _blocks(scores: Scores, measured: LeadingFeatures) -> list[Block]:
             f"{'they have' if known[1:] else 'it has'} here?"
         )
     if scores.best and (leading := measured.leading_features):
+        related = {
+            each.columns[0]: len(each.columns) - 1
+            for each in importance.ANALYSIS.of(scores).importance
+            if each.model == scores.best.model
+        }
+        named = listing(
+            code(name)
+            + (f" (with {count(more, 'related column')})" if (more := related.get(name)) else "")
+            for name in leading
+        )
         text += (
-            f" The predictions of {code(scores.best.model)} follow {names(leading)} most closely. "
+            f" The predictions of {code(scores.best.model)} follow {named} most closely. "
             f"Will {'each' if leading[1:] else 'it'} be known, with the value that it has here, at "
             "the moment of predicting?"
         )

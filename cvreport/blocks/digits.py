@@ -25,6 +25,8 @@ class Digits:
         if is_bounded:
             half_width = (estimate.high - estimate.low) / 2
             return Digits(2 if not half_width < 0.01 else 3 if half_width >= 0.001 else 4, scale)
+        if scale == "loss":  # two digits at least, however wide its interval
+            half_width = min(half_width, 0.299 * size)
         return Digits.for_half_width(
             max(half_width, size * 1e-5) if half_width > 0 else size / 50,
             scale,

@@ -99,6 +99,8 @@ def lead_cell(lead: Difference | None, digits: Digits) -> Cell:
         return Cell("–")
     if not lead.has_interval:
         return Cell(digits.signed(lead.estimate), "no interval")
+    if 0.001 < lead.half_width * 10.0**digits.places < 3:  # two models may be far closer than that
+        digits = Digits.for_half_width(lead.half_width, unit=digits.unit)
     reading = ("better" if lead.estimate > 0 else "worse") if lead.clear else "cannot tell apart"
     return Cell(reading, f"{digits.signed(lead.estimate)} ± {digits(lead.half_width)}")
 

@@ -2,7 +2,7 @@
 
 import math
 
-from cvreport.blocks.digits import Digits
+from cvreport.blocks.estimates import digits_of
 from cvreport.checks.finding import Answer, Check, Finding, accept_line
 from cvreport.splits.structures import Leak
 from cvreport.stats.scores import Scores
@@ -25,7 +25,7 @@ def _leak(scores: Scores, leak: Leak, column: str | None, what: str) -> list[Fin
                 scores.of(model, each)[scores.headline] for each in (resampling, quoted)
             )
             flatters = gains[model] > 0 and theirs.lies_apart_from(leak_free)
-            digits = Digits.suiting(leak_free)
+            digits = digits_of(scores)
             seen += (
                 f" It gives {code(model)} {scores.headline.label} {digits(theirs.value)}, "
                 f"against {digits(leak_free.value)} under {code(quoted.name)}"

@@ -157,7 +157,7 @@ def _drift(scores: Scores) -> Answer:
     digits = Digits.suiting(estimate)
     seen = (
         f"The {scores.headline.label} of {code(scores.best.model)} goes from {digits(first)} in "
-        f"the first quarter of the tested time to {digits(last)} in the last. Its ranges allow for "
+        f"the first 25% of the tested time to {digits(last)} in the last 25%. Its ranges allow for "
         "that to go on."
     )
     return [Finding("warning", seen, "Plan for it to go on getting worse, and retrain often.")]

@@ -54,9 +54,12 @@ class Estimate:
         """How much better the score is on training rows."""
         return self.metric.sign * (self.train - self.value)
 
-    def lies_apart_from(self, other: Estimate) -> bool:
-        """Whether either is outside the other's interval."""
-        return any(a.value < b.low or a.value > b.high for a, b in ((self, other), (other, self)))
+    def lies_apart_from(self, quoted: Estimate) -> bool:
+        """Outside the quote's interval; or over halfway there, with the quote outside its own."""
+        gap = self.value - quoted.value
+        reach = quoted.high - quoted.value if gap > 0 else quoted.value - quoted.low
+        excludes_it = quoted.value < self.low or quoted.value > self.high
+        return abs(gap) > (reach / 2 if excludes_it else reach)
 
     def lost_skill(self, guess: float) -> float:
         """The share of its training lead over guessing that does not carry to new rows."""

@@ -11,7 +11,7 @@ def test_steps_that_each_have_their_own_weekday_are_told(horizon, is_told):
     table = pd.DataFrame({"t": pd.date_range("2021-01-01", periods=140)})
     table["y"] = np.random.default_rng(0).normal(size=140).cumsum()
     result = run(table, "ridge", "time_series_split", {"time": "t"}, forecast={"horizon": horizon})
-    assert ("whole seasons of 7 days apart" in repr(result)) == is_told
+    assert ("The cycle is 7 days long" in repr(result)) == is_told
 
 
 def test_four_sites_have_their_own_intervals_and_calibration_is_not_passed_unchecked():
@@ -28,7 +28,7 @@ def test_a_model_behind_the_last_value_is_not_told_to_ship():
     table = public_table("AER", "Grunfeld").rename(columns={"invest": "y"})
     result = run(table, "ridge", "time_series_split", {"time": "year", "group": "firm"})
     assert findings(result, "no-better-than-last", "warning")
-    assert "Next: give `ridge` the last known value" in repr(result)
+    assert "Next: add the last known value" in repr(result)
 
 
 def test_a_tied_model_with_far_smaller_large_errors_is_named():

@@ -33,7 +33,7 @@ def quote(assessment: Assessment, may_quote: bool = True) -> KeyFigure:
     scores, estimate = assessment.scores, assessment.verdict.estimate
     assert estimate
     digits, model = digits_of(scores), code(assessment.verdict.model)
-    label = f"{'Quote' if may_quote else 'Measured'} {scores.headline.label}"
+    label = f"{'Quote' if may_quote else 'Estimated'} {scores.headline.label}"
     value, span = digits(estimate.value), "how far off is unknown"
     if estimate.jackknife:
         span = f"likely between {digits.span(estimate.low, estimate.high, word='and')}"

@@ -49,7 +49,9 @@ def _how_fitted(scores: Scores) -> str:
     else:
         why = "it is the steadiest strategy listed for independent rows"
     added = " The spec lists no such strategy, so it was added." if quoted.added else ""
-    return f"Measured on {count(len(table), 'row')} by {quoted.title}, because {why}.{added}"
+    tested, rows = scores.ranked[0].clusters.distinct_rows, count(len(table), "row")
+    rows = rows if tested == len(table) else f"{tested:,} of {rows}"
+    return f"Measured on {rows} by {quoted.title}, because {why}.{added}"
 
 
 def _for_whom(scores: Scores, model: str) -> str:

@@ -2,13 +2,15 @@
 
 from cvreport.analyses import bootstrap, calibration, decision
 from cvreport.blocks.digits import Digits
-from cvreport.blocks.estimates import digits_of, quoted_first
+from cvreport.blocks.estimates import class_name, digits_of, quoted_first
 from cvreport.data.table import is_text
 from cvreport.evaluation import ModelInfo
 from cvreport.report.origin import Origin
 from cvreport.stats.scores import Scores
 from cvreport.verdict.assessment import Assessment
 from cvreport.words import code, count, listing, names, percent
+
+_MOST_WARNINGS = 3
 
 
 def methods_paragraph(assessment: Assessment, origin: Origin) -> str:
@@ -36,7 +38,8 @@ def _data(scores: Scores) -> str:
     task = f"predicting {code(table.target)}"
     if forecast := table.forecast:
         task = (
-            f"forecasting {code(table.target)} {forecast.frequency.words(forecast.horizon)} ahead"
+            f"forecasting {code(table.target)} up to {forecast.frequency.words(forecast.horizon)} "
+            "ahead"
         )
     elif features:
         task += f" from {count(len(features), 'feature')}"
@@ -48,7 +51,7 @@ def _data(scores: Scores) -> str:
     if table.positive is not None:
         positives = int(table.class_counts[table.positive])
         share = percent(positives / len(table))
-        rows += f"; {positives:,} rows ({share}) were {code(table.positive_class)}"
+        rows += f"; {positives:,} rows ({share}) were {class_name(scores, table.positive_class)}"
     elif table.classes:
         rows += f", with {len(table.classes):,} classes"
     return f"We evaluated {listing(map(_described, models))} for {task}, on {rows}."
@@ -61,9 +64,7 @@ def _validation(scores: Scores) -> list[str]:
             f"The predictions of {names(outside)} were made elsewhere, and scored as given."
         )
     if scores.saw_training:
-        sentences.append(
-            f"Performance was estimated by {scores.quoted.title}. {scores.quoted.sentence}"
-        )
+        sentences += _design(scores)
     for other in quoted_first(scores)[1:]:
         if other.splits.drawn and not other.leaks:
             unit = "whole groups" if other.whole_groups else "rows"
@@ -84,9 +85,10 @@ def _validation(scores: Scores) -> list[str]:
         )
     if (forecast := scores.table.forecast) and fitted:
         what = "changes" if forecast.difference else "levels"
+        calendar = ", and the calendar" if forecast.calendar and forecast.season > 1 else ""
         lags = listing(map(str, forecast.lags), most=20)
         sentences.append(
-            f"Forecasts were {forecast.method}, from the target's {what} at lags {lags}."
+            f"Forecasts were {forecast.method}, from the target's {what} at lags {lags}{calendar}."
         )
     if scores.table.weight:
         sentences.append(f"Rows were weighted by {code(scores.table.weight)}.")
@@ -95,6 +97,29 @@ def _validation(scores: Scores) -> list[str]:
             f"For {code(each.name)}, {count(len(each.settings), 'setting')} were compared on "
             f"{each.tune_folds} inner splits of each training set."
         )
+    return sentences
+
+
+def _design(scores: Scores) -> list[str]:
+    quoted, table = scores.quoted, scores.table
+    how = (
+        "on held-out rows"
+        if quoted.splits.drawn or len(quoted.splits) == 1
+        else "by cross-validation"
+    )
+    sentences = [f"Performance was estimated {how} ({quoted.title})."]
+    if quoted.forward:
+        order = f"by {code(table.time)}" if table.time else "in file order"
+        gap = ", after a gap" if quoted.nesting.gap else ""
+        sentences.append(
+            f"Each model was tested on later rows than it was trained on, {order}{gap}."
+        )
+    if quoted.whole_groups and table.group:
+        sentences.append(f"No {code(table.group)} was in both a training set and its test set.")
+    if buffer := quoted.nesting.buffer:
+        sentences.append(f"Training rows within {buffer} of a test row were left out.")
+    if excluded := table.provenance.excluded:
+        sentences.append(f"We excluded {names(excluded)}.")
     return sentences
 
 
@@ -145,8 +170,8 @@ def _result(assessment: Assessment) -> list[str]:
     digits, label, model = digits_of(scores), scores.headline.label, code(best.model)
     text = f"The best model, {model}," if scores.leads else model
     text += f" had {label} {_with_interval(digits, estimate.value, estimate.low, estimate.high)}"
-    if digits(estimate.value) != digits(best[scores.headline].value):
-        text += " after a correction for having been selected"
+    if scores.selection_optimism:
+        text += " after allowing for having been picked from a tie"
     if scores.guess.exists and scores.models:
         text += f", against {digits(scores.guess.value)} for {scores.baseline.does}"
     sentences = [f"{text}."]
@@ -175,10 +200,17 @@ def _result(assessment: Assessment) -> list[str]:
             f"{percent(rule.recall.estimate)} and a specificity of "
             f"{percent(rule.specificity.estimate)}."
         )
-    if warned := dict.fromkeys(
-        f.code for f in assessment.findings if f.level == "warning" and f.effect != "avoided"
-    ):
-        sentences.append(f"The automated checks warned of {names(warned)}.")
+    warnings = [
+        each for each in assessment.findings if each.level == "warning" and each.effect != "avoided"
+    ]
+    if warnings:
+        said = " ".join(each.observation for each in warnings[:_MOST_WARNINGS])
+        more = (
+            f" ({len(warnings) - _MOST_WARNINGS} more are in the report.)"
+            if warnings[_MOST_WARNINGS:]
+            else ""
+        )
+        sentences.append(f"Automated checks qualified this score as follows. {said}{more}")
     if scores.saw_training and scores.quoted.kind != "predefined":
         sentences.append("This is internal validation: all test rows came from the same table.")
     return sentences

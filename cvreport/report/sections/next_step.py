@@ -39,9 +39,7 @@ def next_step(assessment: Assessment) -> str:
         and (rival := rival_of(scores, scores.best.model))
         and rival.lead.estimate < 0
     ):
-        return (
-            f"give {model} the last known value if it will have that, since that alone does better."
-        )
+        return "add the last known value as a feature, if it will be known: alone it does better."
     if question := assessment.with_effect("flatters"):
         return f"settle the {code(question.code)} finding below before promising this score."
     if estimate.caveat and estimate.caveat.cause == "drift":

@@ -111,7 +111,11 @@ def _rivals(scores: Scores, digits: Digits) -> str:
         for models, what in kinds
         if models
     ]
-    sentence = f"{code(scores.best.model)} scores best; {'; '.join(clauses)}." if clauses else ""
+    sentence = (
+        f"Of the models, {code(scores.best.model)} scores best; {'; '.join(clauses)}."
+        if clauses
+        else ""
+    )
     measured = scores.best[scores.headline].value
     if digits(measured) != digits(measured - scores.headline.sign * scores.selection_optimism):
         sentence += (

@@ -40,6 +40,7 @@ def tripod(scores: Scores, topics: Collection[str]) -> Details:
             author or "–",
         )
         for number, topic, section, author in items
+        if scores.table.classes or number not in ("13", "15")
     )
     caption = (
         "TRIPOD+AI is the checklist for reporting clinical prediction models. This points to "
