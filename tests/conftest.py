@@ -23,6 +23,7 @@ USUAL_TURN, TESTS_AT_A_TIME = 3, 12
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "spawned: .ci/run repeats it with spawned workers")
+    config.addinivalue_line("markers", "slow: runs only with `-m slow`, or `.ci/run slow`")
     if not config.getoption("maxschedchunk", None):
         config.option.maxschedchunk = TESTS_AT_A_TIME
 

@@ -218,3 +218,8 @@ def scores_of(y, predicted, classes=(), extra=None, **columns):
         extra={key: HeldOut.of(splits, each) for key, each in (extra or {}).items()},
     )
     return score(evaluation)
+
+
+def slow(*cases):
+    """Cases of a test whose other cases always run."""
+    return [pytest.param(each, marks=pytest.mark.slow) for each in cases]

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from helpers import ROOT, cli, scores_of
+from helpers import ROOT, cli, scores_of, slow
 
 import cvreport
 from cvreport.metrics.metric import Prediction
@@ -22,6 +22,7 @@ from cvreport.scaffold.examples import copy_example
 from cvreport.verdict.assessment import FINDING_CODES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DASK_PAGE = ROOT / "docs/speed.md"
 
 
 def shell(script):
@@ -67,13 +68,21 @@ def run_yaml(text):
 
 @pytest.mark.parametrize(
     "page",
-    [p for p in PAGES if re.search("```(sh|yaml)", p.read_text("utf-8"))],
+    [
+        *(p for p in PAGES if re.search("```(sh|yaml)", p.read_text("utf-8")) and p != DASK_PAGE),
+        *slow(DASK_PAGE),
+    ],
     ids=lambda p: p.name,
 )
 def test_the_examples_on_a_page_run(page):
     for example in ("churn", "chicago", "gapminder", "houses", "artworks"):
         copy_example(example, Path(f"shipped-{example}.yaml"))
-    if page.name not in ("README.md", "ci.md", "later.md"):  # whose gates need every row
+    if page.name not in (
+        "README.md",
+        "ci.md",
+        "later.md",
+        "decisions.md",
+    ):  # whose gates need every row
         rows = Path("data/churn.csv").read_text().splitlines(keepends=True)
         Path("data/churn.csv").write_text("".join(rows[:1301]))
     quick = {

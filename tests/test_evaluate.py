@@ -378,6 +378,7 @@ def test_every_public_name_has_a_full_docstring():
         assert parameters <= set(documented)
 
 
+@pytest.mark.slow
 def test_in_a_jupyter_kernel_with_a_class_of_the_notebooks_own():
     cell = """
 import time, cvreport

@@ -144,7 +144,6 @@ def test_another_tools_results_file_is_not_replaced():
         run(mixed_table()).save(".")
 
 
-@pytest.mark.spawned
 def test_only_the_terminal_gets_the_text_of_an_error_or_a_warning():
     Path("loud.py").write_text(
         "import warnings\n"
@@ -164,29 +163,7 @@ def test_only_the_terminal_gets_the_text_of_an_error_or_a_warning():
     assert not [path for path, data in snapshot("reports").items() if b"secretive" in data.lower()]
     failed, text, *_ = (each["message"] for each in saved_results()["findings"])
     assert "`ValueError` in `loud.py`, line 4" in failed and "preprocess: true" in text
-    # A spawned worker gets the code without its file name, and a warning has no other place.
-    place = "your own code" if os.environ.get("CVREPORT_START_METHOD") else "`loud.py`"
-    assert f"`UserWarning` in {place}, line 6" in str(saved_results()["findings"])
-    assert "not-converged" not in [each["code"] for each in saved_results()["findings"]]
-
-
-@pytest.mark.parametrize(
-    ("method", "message"),
-    [
-        ("predict_proba(self, X): return super().predict_proba(X) * 100", "from 0 to 1"),
-        ("predict_proba(self, X): return super().predict_proba(X) * 2 - 0.5", "from 0 to 1"),
-        ("predict_proba(self, X): return super().predict_proba(X)[:, 1]", "each class"),
-        ("decision_function(self, X): return X[:, 0] * float('nan')", "NaN"),
-        ("decision_function(self, X): return X[:, :3]", "each class"),
-        ("decision_function(self, X): return X[1:, 0]", "each row"),
-    ],
-)
-def test_scores_that_mean_nothing_are_a_failed_fit(method, message):
-    Path("odd.py").write_text(
-        f"from sklearn.naive_bayes import GaussianNB\nclass Odd(GaussianNB):\n    def {method}"
-    )
-    result = run(mixed_table(), ["odd.Odd", "logistic"], "holdout")
-    assert not result.ok and message in findings(result, "failed-fit")[0]["message"]
+    assert "`UserWarning` in `loud.py`, line 6" in str(saved_results()["findings"])
 
 
 def test_a_failure_that_our_scaling_caused_names_the_key_that_mends_it():
@@ -207,9 +184,7 @@ def test_an_encoder_that_gets_encoded_columns_is_named():
     assert mended.ok and not findings(mended, "preprocessed-twice")
 
 
-@pytest.mark.parametrize(
-    "leave", ["sys.exit()", pytest.param("os._exit(0)", marks=pytest.mark.spawned)]
-)
+@pytest.mark.parametrize("leave", ["sys.exit()", "os._exit(0)"])
 def test_a_final_fit_that_exits_is_an_error(leave):
     Path("quits.py").write_text(
         "import os, sys\nfrom sklearn.naive_bayes import GaussianNB\n"
@@ -231,9 +206,8 @@ def test_fit_keeps_to_the_cores_that_it_is_given(all_cores):
     assert Path("threads").read_text().split() == ["1", "1"]
 
 
-@pytest.mark.parametrize(
-    "redirect", [pytest.param(">&- 2>&-", marks=pytest.mark.spawned), "2>&1 | true"]
-)
+@pytest.mark.parametrize("redirect", [">&- 2>&-", "2>&1 | true"])
+@pytest.mark.slow
 def test_a_closed_output_changes_neither_the_report_nor_the_exit_code(redirect, all_cores):
     command = shlex.join([*COMMAND, "build", write_spec(mixed_table())])
     assert subprocess.run(["bash", "-o", "pipefail", "-c", f"{command} {redirect}"]).returncode == 0

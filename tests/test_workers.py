@@ -116,6 +116,7 @@ def test_workers_have_the_folder_and_variables_of_the_moment(monkeypatch):
             assert dict(pool.run([1])) == {0: (name, name)}
 
 
+@pytest.mark.slow
 def test_a_threaded_model_finishes_after_the_caller_used_openmp():
     done = subprocess.run(
         [sys.executable, "-c", AFTER_OPENMP],

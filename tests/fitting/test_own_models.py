@@ -17,6 +17,7 @@ from helpers import (
     mixed_table,
     refusal_of,
     run,
+    slow,
     write_spec,
 )
 from imblearn.over_sampling import SMOTE
@@ -200,6 +201,7 @@ def test_each_model_can_have_its_own_features():
         "imblearn.over_sampling.RandomOverSampler",
     ],
 )
+@pytest.mark.slow
 def test_steps_score_at_chance_on_pure_noise(step, no_leak_checks):
     scores = []
     for seed in range(5):
@@ -209,7 +211,7 @@ def test_steps_score_at_chance_on_pure_noise(step, no_leak_checks):
     assert np.mean(scores) == pytest.approx(0.5, abs=0.06)
 
 
-@pytest.mark.parametrize("structure", ["rows", "groups", "time", "sample"])
+@pytest.mark.parametrize("structure", ["groups", "time", *slow("rows", "sample")])
 def test_tuning_equals_grid_search_inside_cross_validate(structure):
     table = mixed_table().assign(g=np.arange(120) % 17)
     grid = {"C": [0.03, 10], "selectkbest__k": [2, 6]}

@@ -3,7 +3,7 @@
 import pytest
 import yaml
 from extremes import EXTREMES
-from helpers import CHROMIUM, ROOT
+from helpers import CHROMIUM, ROOT, slow
 from playwright.sync_api import sync_playwright
 
 import cvreport
@@ -32,7 +32,9 @@ def browser():
         yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
-@pytest.mark.parametrize("study", STUDIES)
+@pytest.mark.parametrize(
+    "study", ["awkward_names", "chicago", "refused_quote", *slow("crowded", "many_splits")]
+)
 def test_the_page_is_closed_narrow_and_accessible(browser, study):
     address = STUDIES[study]().save("out").absolute().as_uri()
     page, requests = browser.new_page(viewport={"width": 390, "height": 844}), []

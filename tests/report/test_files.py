@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from extremes import AWKWARD, awkward_names, many_splits
-from helpers import ROOT, cli, draft_of, mixed_table, run, saved_results, write_spec
+from helpers import ROOT, cli, draft_of, mixed_table, run, saved_results, slow, write_spec
 from markdown_it import MarkdownIt
 from reading import assert_reads_well
 
@@ -35,7 +35,7 @@ def markdown_page(folder):
 
 
 @pytest.mark.parametrize(
-    "example", ["chicago", "churn", "gapminder", "penguins", "penguins30", "retail"]
+    "example", ["churn", "gapminder", "penguins30", *slow("chicago", "penguins", "retail")]
 )
 def test_every_example_builds(example, all_cores):
     done = cli("build", ROOT / f"specs/{example}.yaml", fresh=example == "penguins30")
@@ -127,6 +127,7 @@ def test_two_runs_differ_only_in_their_stamp():
         assert first == second
 
 
+@pytest.mark.slow
 def test_the_page_stays_small_with_100_000_splits():
     result = many_splits()
     assert result.save("out").stat().st_size < 200_000

@@ -75,6 +75,7 @@ def test_a_spelt_out_control_can_be_pasted_into_a_spec(folder):
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH or in $CHROMIUM")
+@pytest.mark.slow
 def test_a_browser_draws_our_words_and_numbers_from_left_to_right(folder):
     markdown = MarkdownIt().enable("table").render((folder / "report.md").read_text("utf-8"))
     draft = draft_of(folder)

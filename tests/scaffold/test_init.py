@@ -20,8 +20,8 @@ def proposed(table, target, *settings):
     models = [
         {"type": each, "params": few[each]} if each in few else each for each in spec["models"]
     ]
-    path.write_text(yaml.safe_dump(spec | {"models": models}), "utf-8")
-    assert cvreport.run(path).ok
+    (quick := path.with_name("quick.yaml")).write_text(yaml.safe_dump(spec | {"models": models}))
+    assert cvreport.run(quick).ok
     return spec["dataset"]
 
 

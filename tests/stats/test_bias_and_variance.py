@@ -49,6 +49,7 @@ def test_one_neighbour_on_noise_is_half_variance():
     assert findings(result, "overfit") and findings(result, "no-skill")
 
 
+@pytest.mark.slow
 def test_seed_movement_predicts_what_other_seeds_give():
     table, shuffles = linear_table(0), [{"type": "shuffle_split", "splits": 10}]
     runs = [run(table, "linear", shuffles, seed=seed).to_dict() for seed in range(30)]
@@ -58,6 +59,7 @@ def test_seed_movement_predicts_what_other_seeds_give():
     )
 
 
+@pytest.mark.slow
 def test_picking_the_best_of_equal_models_is_corrected():
     quoted, measured = [], []
     models = [{"type": "naive_bayes", "features": [str(column)]} for column in range(WIDTH)]

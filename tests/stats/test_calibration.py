@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import series
-from helpers import entry, mixed_table, run
+from helpers import entry, mixed_table, run, slow
 from scipy.stats import binomtest
 
 from cvreport.metrics.catalog import METRICS
@@ -22,10 +22,9 @@ pytestmark = pytest.mark.usefixtures("no_leak_checks")
     "cell",
     [
         "binary, 60 rows",
-        "4 classes, 300 rows",
-        "regression, 60 rows",
         "40 groups of 10",
         "series, 400 steps",
+        *slow("4 classes, 300 rows", "regression, 60 rows"),
     ],
 )
 def test_intervals_cover_the_truth_without_being_wide(cell):
@@ -40,7 +39,9 @@ def test_intervals_cover_the_truth_without_being_wide(cell):
     )
 
 
-@pytest.mark.parametrize("cell", ["regression, 100 rows", "10 groups of 30", "series, 400 steps"])
+@pytest.mark.parametrize(
+    "cell", ["series, 400 steps", *slow("regression, 100 rows", "10 groups of 30")]
+)
 def test_equal_models_rarely_have_a_winner(cell):
     assert sum(calibration.names_a_false_winner(cell, replicate) for replicate in range(40)) <= 3
 
@@ -65,6 +66,7 @@ def test_the_next_period_of_real_series_lies_in_its_range():
     assert records["held"].mean() >= 0.85 and records["width"].median() < 2.5
 
 
+@pytest.mark.slow
 def test_half_the_error_wins_and_overlapping_origins_name_no_false_winner():
     assert in_time.measure(in_time.half_the_error, ["train riders, daily"], 5)["wins"].all()
     assert (
