@@ -137,17 +137,20 @@ def _blocks(scores: Scores, measured: Importances) -> list[Block]:
     if top := clear or [each for each in own if math.isnan(each.low) and each.estimate > 0]:
         together = " together" if top[0].columns[1:] else ""
         title = f"{code(model)} leans most on {names(top[0].columns, most=3)}"
+        if top[1:] and top[1].estimate > 0.9 * top[0].estimate:
+            title += f"; nearly as much on {names(top[1].columns, most=3)}"
         finding = (
             f"Shuffled{together}, {'they make' if together else 'it makes'} {metric.label} worse "
             f"by {digits(top[0].estimate)}."
         )
+    verb = "matters" if len(clear) == 1 else "matter"
     tally = (
-        f"{len(clear):,} of {len(own):,} columns, or sets of related ones, clearly matter."
+        f"Of {len(own):,} columns or sets of related ones, {len(clear):,} clearly {verb}."
         if own[1:]
         else ""
     )
     tally = "Too few rows or groups were tested for intervals." if math.isnan(own[0].low) else tally
-    caveat = "That is what the model uses, and not what causes the outcome."
+    caveat = "That is what the model uses, and not what causes the outcome." if top else ""
     text = " ".join(filter(None, [finding, tally, caveat]))
     shown = own[:_MOST_SHOWN]
     lines = tuple(

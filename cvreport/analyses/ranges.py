@@ -149,7 +149,10 @@ def _blocks(scores: Scores, measured: Ranges) -> list[Block]:
     text += (
         "."
         if math.isnan(found.coverage)
-        else f", and set from {others} rows it held {percent(found.coverage)}."
+        else (
+            f". Ranges made in the same way from {others} rows alone held "
+            f"{percent(found.coverage)}."
+        )
     )
     captions = {
         "prediction": "By band of the prediction. Bias is the prediction minus the truth, on "

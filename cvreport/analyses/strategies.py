@@ -20,6 +20,8 @@ def _measure(scores: Scores) -> Strategies:
     diagnosis, results = best and bias_variance.ANALYSIS.of(scores).of(best.model), []
     for each in scores.resamplings:
         trained = float(each.splits.distinct_train_sizes.mean())
+        # In time, the curve is of the latest rows, and says nothing about random ones.
+        curve = diagnosis if each.forward or not scores.table.ordered else None
         own = focus(scores, each)[scores.headline]
         result = StrategyResult(
             interval_width=own.high - own.low,
@@ -29,7 +31,7 @@ def _measure(scores: Scores) -> Strategies:
             leaks=list(each.leaks),
             train_rows=trained,
             tested_rows=focus(scores, each).clusters.distinct_rows,
-            pessimism=diagnosis.pessimism(len(scores.table), trained) if diagnosis else None,
+            pessimism=curve.pessimism(len(scores.table), trained) if curve else None,
             optimism=scores.optimism(best.model, each) if best and each.leaks else math.nan,
             seed_movement=_seed_movement(focus(scores, each), scores.headline)
             if best

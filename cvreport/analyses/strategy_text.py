@@ -308,7 +308,10 @@ def _bias_and_variance(scores: Scores, measured: Strategies) -> Grid:
         if any(each.estimate < 0 for each in costs):
             caption += " A cost below 0 means that fewer training rows did better."
         columns["Cost of less training"] = [
-            Cell(digits(each.estimate), digits.span(each.low, each.high)) for each in costs
+            Cell(digits(cost.estimate), digits.span(cost.low, cost.high))
+            if (cost := each.pessimism)
+            else Cell("–")
+            for each in found
         ]
     elif costs:
         most = digits(max(each.high for each in costs))

@@ -94,7 +94,7 @@ def _try(probe: Probe, candidate: Candidate) -> Finding | None:
     if table.ordered or not is_entity:
         text = (
             f"{evidence} The splits do not hold them out. A quick probe model "
-            f"scores {seen.words()} for those, and {new.words()} for new ones."
+            f"scores {seen.words()} for values that it has seen, and {new.words()} for new ones."
         )
         remedy = f"To measure new ones, {lines}."
         return Finding("info", text, remedy, columns) if is_far_worse else None

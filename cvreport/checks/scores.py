@@ -133,8 +133,8 @@ def _heavy_tails(scores: Scores) -> Answer:
         return []
     seen = (
         f"In the {heavy[0].metric.label} of {code(scores.best.model)}, {heavy[0].caveat.because}. "
-        "Rarer, larger errors may not be in this sample at all, so the interval of "
-        f"{listing(each.metric.label for each in heavy)} was widened."
+        "Rarer, larger errors may not be in this sample at all, so this widened the "
+        f"interval{'s' if heavy[1:] else ''} of {listing(each.metric.label for each in heavy)}."
     )
     is_headline = heavy[0].metric is scores.headline
     remedy = "`--predictions` shows those rows."

@@ -46,7 +46,7 @@ def _unseen_classes(design: Evaluation) -> Answer:
             absent = names((table.classes[c] for c, at in unseen.items() if at[0] == first), "or")
             seen = (
                 f"Split {first + 1:,} of {code(each.name)} has no training row of {absent}, so "
-                "no model can predict it there."
+                "no model can predict such rows there."
             )
             remedy = "Train on more rows in each split, or merge classes."
             effect: Effect | None = "distorts" if each is quoted else None

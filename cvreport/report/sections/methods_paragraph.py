@@ -118,9 +118,15 @@ def _design(scores: Scores) -> list[str]:
         sentences.append(f"No {code(table.group)} was in both a training set and its test set.")
     if buffer := quoted.nesting.buffer:
         sentences.append(f"Training rows within {buffer} of a test row were left out.")
-    if excluded := table.provenance.excluded:
+    if excluded := _left_out(scores):
         sentences.append(f"We excluded {names(excluded)}.")
     return sentences
+
+
+def _left_out(scores: Scores) -> list[str]:
+    source, used = scores.table.provenance, {n for each in scores.models for n in each.features}
+    spare = (*source.excluded, *source.identifiers, *source.free_text)
+    return [name for name in dict.fromkeys(spare) if name not in used]
 
 
 def _preprocessing(scores: Scores) -> list[str]:
@@ -132,7 +138,7 @@ def _preprocessing(scores: Scores) -> list[str]:
     steps = {
         "missing numbers were given the median": any(frame[name].hasnans for name in numbers),
         "numbers were standardised": numbers and all(each.scale for each in models),
-        "categories were one-hot encoded": len(numbers) < len(plain),
+        "categories were one-hot encoded, with missing as a level": len(numbers) < len(plain),
         "words were weighted by TF-IDF": "text" in own.values(),
         "target means were cross-fitted": "target" in own.values(),
     }
@@ -148,7 +154,7 @@ def _intervals(scores: Scores) -> list[str]:
     if estimate.jackknife:
         why = "for the training rows that splits share"
         if best.clusters.in_time:
-            why = "for the likeness of neighbouring periods and for drift"
+            why = "for the likeness of neighbouring periods and for drift that they may not show"
         noun = "smaller area" if best.clusters.noun == "area" else best.clusters.noun
         units = count(best.clusters.unmerged, noun)
         sentences.append(
