@@ -8,6 +8,7 @@ from cvreport.blocks.estimates import (
     digits_of,
     footnotes,
     in_runs,
+    label_of,
     lead_cell,
     model_order,
 )
@@ -56,7 +57,7 @@ def _blocks(scores: Scores, measured: Comparisons) -> list[Block]:
     for metrics in in_runs(scores.metrics, 4):
         rows = tuple(row(s.model, *(_cell(scores, s, m) for m in metrics)) for s in shown)
         notes = footnotes([score[metric] for score in shown for metric in metrics])
-        head = ("Model", *(f"{capital(m.label)} {_arrow(m)}" for m in metrics))
+        head = ("Model", *(f"{capital(label_of(m))} {_arrow(m)}" for m in metrics))
         caption = f"Every model{under}, with intervals. Arrows point the better way.{notes}"
         if scores.selection_optimism and scores.headline in metrics:
             caption += " The quote also allows for the luck of picking the best of a tie."
@@ -89,7 +90,7 @@ def _title(scores: Scores) -> str:
 def _cell(scores: Scores, score: ModelScores, metric: Metric) -> Cell:
     if score.info.guess and metric.ideal is not None:  # a constant has no slope but its folds' luck
         return Cell("–")
-    return cell_of(score[metric], digits_of(scores, metric))
+    return cell_of(score[metric], digits_of(scores, metric).bare)
 
 
 def _arrow(metric: Metric) -> str:
@@ -99,12 +100,12 @@ def _arrow(metric: Metric) -> str:
 
 
 def _differences(scores: Scores, measured: Comparisons) -> Grid:
-    digits, width, rows = digits_of(scores).finer.of_gaps, 3 if scores.leads else 2, []
+    digits, width, rows = digits_of(scores).finer.of_gaps.bare, 3 if scores.leads else 2, []
     for each in measured.comparisons:
         leads = (each.over_baseline, each.behind_best and each.behind_best.scaled(-1))
         rows.append(row(each.model, *(lead_cell(lead, digits) for lead in leads))[:width])
     caption = (
-        f"Paired differences in {scores.headline.label} on the same test rows, with intervals; "
+        f"Paired differences of {label_of(scores.headline)} on the same test rows, with intervals; "
         "plus is better."
     )
     if scores.leads:

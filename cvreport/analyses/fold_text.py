@@ -31,6 +31,7 @@ from cvreport.blocks.estimates import (
     digits_of,
     focus,
     in_runs,
+    label_of,
     quoted_first,
 )
 from cvreport.splits.resampling import Resampling
@@ -119,10 +120,10 @@ def _diagram(scores: Scores, resampling: Resampling, own: StrategySplits, name: 
     quoted = focus(scores, scores.quoted)[scores.headline].value
     beside = FoldScores(
         values=tuple(values),
-        texts=tuple(map(digits, values)),
+        texts=tuple(map(digits.bare, values)),
         reference=quoted,
         ends=(np.nanmin([*every, quoted]), np.nanmax([*every, quoted])),
-        label=scores.headline.label,
+        label=label_of(scores.headline),
         colour=colour_of(scores, model),
     )
     figure = diagram(resampling, scores.table, name, beside)
@@ -153,7 +154,7 @@ def _by_period(scores: Scores, periods: Periods, name: str) -> Figure:
 
 
 def _tables(scores: Scores, resampling: Resampling, own: StrategySplits) -> list[Grid]:
-    digits, first = digits_of(scores).finer, next(iter(own.shown.values()))
+    digits, first = digits_of(scores).finer.bare, next(iter(own.shown.values()))
     leading = scores.of(next(iter(first.test)), resampling)[scores.headline].folds
     shown = listed_splits(leading)
     labels = [Cell(f"{at + 1:,}", own.shown[at + 1].tested_from or "") for at in shown]
@@ -187,7 +188,7 @@ def _tables(scores: Scores, resampling: Resampling, own: StrategySplits) -> list
         and len(digits(np.fmax.reduce(leading))) <= 8
     )
     caption, grids = (
-        f"{capital(scores.headline.label)} of each split of {code(resampling.name)}",
+        f"{capital(label_of(scores.headline))} for each split of {code(resampling.name)}",
         [],
     )
     for start, some in enumerate(in_runs(columns, 5 if is_roomy else 3)):

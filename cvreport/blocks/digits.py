@@ -43,6 +43,11 @@ class Digits:
         return replace(self, places=self.places + 1)
 
     @property
+    def bare(self) -> "Digits":
+        """Without a unit that is a word, for a table that names it once."""
+        return self if self._unit_leads or self.unit in "%°" else replace(self, unit="")
+
+    @property
     def _unit_leads(self) -> bool:
         return bool(self.unit) and unicodedata.category(self.unit[-1]) == "Sc"  # a currency sign
 

@@ -57,9 +57,12 @@ def direction(metric: Metric) -> str:
     return f"{'higher' if metric.sign > 0 else 'lower'} is better"
 
 
+def label_of(metric: Metric) -> str:
+    return metric.label + (f" in {metric.unit}" if metric.unit else "")
+
+
 def axis_of(metric: Metric) -> str:
-    unit = f" in {metric.unit}" if metric.unit else ""
-    return f"{metric.label}{unit} ({direction(metric)})"
+    return f"{label_of(metric)} ({direction(metric)})"
 
 
 def capital(text: str) -> str:
