@@ -123,14 +123,14 @@ def _blocks(scores: Scores, measured: Errors) -> list[Block]:
         return []
     classes, model = scores.table.classes, code(scores.best.model)
     found = np.diag(measured.confusion_shares)
-    hardest = min(np.flatnonzero(np.sum(measured.confusion, 1)), key=lambda label: found[label])
+    tested = np.flatnonzero(np.sum(measured.confusion, 1))
+    hardest = min(tested, key=lambda label: found[label])
     title = (
         f"{model} does worst on {class_name(scores, classes[hardest])}, and finds "
         f"{percent(found[hardest])} of it"
     )
-    tested = np.sum(measured.confusion, 1) > 0
     if (never := np.count_nonzero(found[tested] == 0)) > 1:
-        title = f"{model} never finds {never} of the {tested.sum()} classes"
+        title = f"{model} never finds {never} of the {len(tested)} classes"
     curves = measured.roc_curves
     return [
         Heading(title if found[hardest] < 1 else f"{model} made no mistake"),

@@ -68,8 +68,7 @@ def _by_step(scores: Scores, found: Backtested) -> str:
     if found.same_phase:
         text += (
             f" The cycle is {words(found.season)} long, and each step always falls on the same "
-            "point "
-            "of it, which may explain part of that."
+            "point of it, which may explain part of that."
         )
     if scores.best.model == found.baseline:
         return text

@@ -158,8 +158,7 @@ def _blocks(scores: Scores, measured: Ranges) -> list[Block]:
         "prediction": "By band of the prediction. Bias is the prediction minus the truth, on "
         f"average. The ranges here were set from {others} rows alone.",
         "target": f"By band of the true {code(scores.table.target)}. These rows are picked by "
-        "their "
-        "outcome, so even a sound model looks biased at both ends.",
+        "their outcome, so even a sound model looks biased at both ends.",
     }
     by_prediction = [each for each in found.bands if each.of == "prediction"]
     worst = max(by_prediction or found.bands, key=lambda each: each.mae)

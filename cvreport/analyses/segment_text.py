@@ -33,14 +33,15 @@ def weak_sentence(scores: Scores, segment: Segment) -> str:
     )
 
 
-def _missed(scores: Scores, segments: list[Segment]) -> str:
+def _missed(scores: Scores, segments: list[Segment], who: str = "It") -> str:
     """Where the model flags none of many positive rows, however well it ranks them."""
     blind = [s for s in segments if s.found == 0 and (s.positives or 0) >= _FEWEST_MISSED]
     if not blind or not any(each.found > 0 for each in segments):
         return ""
     blind = [each for each in blind if each.column == blind[0].column]
     return (
-        f"It flags none of the {sum(each.positives or 0 for each in blind):,} positive rows where "
+        f"{who} flags none of the {sum(each.positives or 0 for each in blind):,} positive rows "
+        "where "
         f"{code(blind[0].column)} is {names((each.value for each in blind), 'or', 4)}."
     )
 
@@ -57,8 +58,8 @@ def blocks(scores: Scores, measured: Segments) -> list[Block]:
     title = "No listed segment is clearly weaker than the rest"
     if weak := next((each for each in measured.segments if each.weak), None):
         title = f"{code(weak.model)} is weak where {code(weak.column)} is {code(weak.value)}"
-    elif missed := _missed(scores, measured.segments):
-        title = missed.replace("It", code(measured.segments[0].model), 1).removesuffix(".")
+    elif missed := _missed(scores, measured.segments, code(measured.segments[0].model)):
+        title = missed.removesuffix(".")
     elif {each.column for each in measured.segments} == {scores.table.target}:
         title = f"The score for each part of {code(scores.table.target)}"
     columns = dict.fromkeys(each.column for each in measured.segments)

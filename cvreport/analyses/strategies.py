@@ -22,7 +22,8 @@ def _measure(scores: Scores) -> Strategies:
         trained = float(each.splits.distinct_train_sizes.mean())
         # In time, the curve is of the latest rows, and says nothing about random ones.
         curve = diagnosis if each.forward or not scores.table.ordered else None
-        own = focus(scores, each)[scores.headline]
+        score = focus(scores, each)
+        own = score[scores.headline]
         result = StrategyResult(
             interval_width=own.high - own.low,
             name=each.name,
@@ -30,12 +31,10 @@ def _measure(scores: Scores) -> Strategies:
             added=each.added,
             leaks=list(each.leaks),
             train_rows=trained,
-            tested_rows=focus(scores, each).clusters.distinct_rows,
+            tested_rows=score.clusters.distinct_rows,
             pessimism=curve.pessimism(len(scores.table), trained) if curve else None,
             optimism=scores.optimism(best.model, each) if best and each.leaks else math.nan,
-            seed_movement=_seed_movement(focus(scores, each), scores.headline)
-            if best
-            else math.nan,
+            seed_movement=_seed_movement(score, scores.headline) if best else math.nan,
         )
         results.append(result)
     return Strategies(strategies=results)

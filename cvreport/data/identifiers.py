@@ -10,7 +10,8 @@ from cvreport.data.text import length_of
 
 _FEWEST_ROWS = 10
 _ID_NAME = re.compile(
-    r"(^|[\W_])(id|[pu]id|(case|subj|subject|pat|patient|person|user|cust)id|idno|idnum|idcode|serial|key|index|idx|uuid|rownames?|rownumber|unnamed)"
+    r"(^|[\W_])(id|[pu]id|(case|subj|subject|pat|patient|person|user|cust)id"
+    r"|idno|idnum|idcode|serial|key|index|idx|uuid|rownames?|rownumber|unnamed)"
     r"(\W*\d*$|_)|^column \d+$|(?-i:[a-z]I[dD])$",
     re.I,
 )

@@ -1,8 +1,8 @@
 """The one thing most worth doing after this run."""
 
+from cvreport.analyses import last_value
 from cvreport.analyses.catalog import ANALYSES
 from cvreport.analyses.comparison import safer_rival
-from cvreport.checks.rivals import rival_of
 from cvreport.checks.scores import more_origins, way_to_skill
 from cvreport.verdict.assessment import Assessment
 from cvreport.words import code
@@ -34,11 +34,7 @@ def next_step(assessment: Assessment) -> str:
         return f"{way_to_skill(scores, assessment.audit)}."
     if unskilled := assessment.with_effect("unskilled"):
         return unskilled.remedy[0].lower() + unskilled.remedy[1:]
-    if (
-        not scores.table.forecast
-        and (rival := rival_of(scores, scores.best.model))
-        and rival.lead.estimate < 0
-    ):
+    if (last := last_value.ANALYSIS.of(scores).last_value) and last.lead.estimate < 0:
         return "add the last known value as a feature, if it will be known: alone it does better."
     if question := assessment.with_effect("flatters"):
         return f"settle the {code(question.code)} finding below before promising this score."
